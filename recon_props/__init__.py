@@ -1,0 +1,1 @@
+"""Finds the concurrency and fault bugs that lose money in a ledger."""

@@ -1,0 +1,1 @@
+"""The adapter contract, and how scenarios are played against a ledger and observed."""

@@ -1,0 +1,1 @@
+"""What a project declares: its settings and its Markdown inputs."""
