@@ -1,6 +1,7 @@
 """Finds the project and reads its two settings files, with the standard library alone."""
 
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,9 @@ from recon_props.files import read_text
 
 PYPROJECT = "pyproject.toml"
 VIBEFLOW = "vibeflow.config.json"
+_HEADER = re.compile(
+    r"""^[ \t]*\[ *(?P<name>(?:tools? *\. *)?["']?recon[-_.]?props?["']?) *[.\]]""", re.I | re.M
+)
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,16 @@ def _table(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        table = tomllib.loads(read_text(path)).get("tool", {}).get("recon-props", {})
-    except tomllib.TOMLDecodeError as error:
+        document = tomllib.loads(text := read_text(path))
+    except (ValueError, RecursionError) as error:
         raise CannotRun(f"{PYPROJECT} is not valid TOML: {error}.") from None
+    # Passing over a misspelt table would run the reference ledger in place of the user's.
+    for header in _HEADER.finditer(text):
+        if header["name"].replace('"', "").replace("'", "").replace(" ", "") != "tool.recon-props":
+            line = text.count("\n", 0, header.start()) + 1
+            raise CannotRun(f"{PYPROJECT}:{line}: write {header['name']} as tool.recon-props.")
+    tools = document.get("tool", {})
+    table = tools.get("recon-props", {}) if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise CannotRun(f"{PYPROJECT}: write the settings as a table, under [tool.recon-props].")
     return table
@@ -57,6 +68,8 @@ def _vibeflow(path: Path) -> dict[str, Any]:
         config = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise CannotRun(f"{VIBEFLOW}:{error.lineno}: this is not JSON: {error.msg}.") from None
+    except (ValueError, RecursionError) as error:
+        raise CannotRun(f"{VIBEFLOW} cannot be read as JSON: {error}.") from None
     if not isinstance(config, dict):
         raise CannotRun(f'{VIBEFLOW}:1: write one JSON object, such as {{"domain": "financial"}}.')
     return config
