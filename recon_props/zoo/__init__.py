@@ -1,0 +1,1 @@
+"""Ledgers with one bug each, beside their correct twins."""
