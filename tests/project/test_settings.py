@@ -115,7 +115,11 @@ def test_a_project_without_markdown_inputs_loads_no_parser(tmp_path):
     script = """if True:
         import sys
         from recon_props.project.settings import load_settings
+        from recon_props.project.rules import load_rules
+        from recon_props.project.strategy import load_patterns
         settings = load_settings()
+        load_rules(settings.root, settings.output_dir, None)
+        load_patterns(settings.root, settings.output_dir, None)
         print(sorted({"pydantic", "yaml", "markdown_it"} & set(sys.modules)))"""
     ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert ran.stdout.strip() == b"[]", ran.stderr
