@@ -20,7 +20,7 @@ _SIGNS = {
     r"|at or above|no (?:less|fewer|lower|smaller) than|a minimum of|>=|≥",
     "<=": r"at most|less than or equal to|equal to or less than|at or below|up to|a maximum of"
     r"|no (?:more|greater|higher|larger|bigger) than|capped at|limited to|<=|≤",
-    ">": r"(?:strictly )?(?:(?:more|greater|higher|larger|bigger) than|above)|over|in excess of|>",
+    ">": r"(?:strictly )?(?:(?:more|greater|higher|larger|bigger) than|above)|over|beyond|in excess of|>",
     "<": r"(?:strictly )?(?:(?:less|fewer|lower|smaller) than|below)|under|beneath|<",
     "=": r"exactly|equal to|==?",
 }
@@ -29,7 +29,9 @@ _OPPOSITE = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 _STAYS = r"stay|remain|be kept|keep|maintain"
 _MOVES = r"go|fall|drop|dip|rise|grow|become"
 #: To "drop more than 100" is to change by that much, wherever the balance ends.
-_A_CHANGE = r"\b(?:(?:fall|drop|dip) (?!below|beneath|under|lower)|(?:rise|grow) (?!above|higher))"
+_A_CHANGE = (
+    r"\b(?:(?:fall|drop|dip) (?!below|beneath|under|lower)|(?:rise|grow) (?!above|beyond|higher))"
+)
 _HOLDS = r"have|hold|contain|carry|consist of|use|include"
 _VERB = rf"{_STAYS}|{_MOVES}|{_HOLDS}|be for|be"
 
@@ -41,6 +43,8 @@ _SPELLINGS = (
     (r"\b(?:is|are) (?:not|never) (?:allowed|permitted) to\b", "must not"),
     (rf"\b{_MUST} (?:not|never)\b", "must not"),
     (rf"\b{_MUST}\b", "must"),
+    (r"(?<=\d) \(([a-z]{3})\)", r" \1"),
+    (r"\b(\w+) or (more|fewer|less) (legs|decimal places|decimals)$", r"\1 \3 or \2"),
     (r" ?(>=|<=|==|[<>=≥≤]) ?", r" \1 "),
     (r"\bnon-? ?negative$|\bzero or positive$", "at least 0"),
     (r"\b(?:have|carry) a (positive|negative) balance$", r"have a balance \1"),
@@ -60,6 +64,12 @@ _SHAPES = (
     (r"\bexceed(?:s|ing)? #", "be above #"),
     (r"# or (?:more|greater|higher|above)\b(?! than| #)", "at least #"),
     (r"# or (?:less|fewer|lower|below)\b(?! than| #)", "at most #"),
+    (r"\b(and|but) not (?=(?:more|less|fewer|greater) than #)", r"\1 no "),
+    (rf"^{_SYSTEM} keep (.+?) ((?:{_ANY_SIGN}|between) #.*)", r"\1 must stay \2"),
+    (rf"^{_SYSTEM} (?:limit|cap) (.+?) (?:to|at) (?:at most )?#$", r"\1 must be at most #"),
+    (rf"^{_SYSTEM} prevent (.+?) from (?:going|falling|dropping|being|be) ", r"\1 must not be "),
+    (rf"^({_SYSTEM} (?:reject|refuse) .+?) whose amount (?:is|be) ", r"\1 amount of "),
+    (r"^(at most|no more than) # (?:(?:is|are) allowed )?per (.+)", r"\2 must be \1 #"),
     (rf"^{_SYSTEM} not (?:allow|permit|let) (.+?) (?:to )?((?:{_VERB}) .+)", r"\1 must not \2"),
     (
         rf"^{_SYSTEM} (?:reject|refuse|decline|not accept|not allow) (.+?) {_WITH}(?:be )?"
@@ -126,7 +136,7 @@ def _limits(predicates: str) -> Iterator[tuple[str, str]]:
             raise Unread
         negated = predicate.startswith("not ")
         # Not to stay below a limit, or to fall below it, says what happens in the end: no bound.
-        verbs = rf"(?:{_MOVES if negated else _STAYS}|{_HOLDS}|be for|be)"
+        verbs = rf"(?:{_MOVES if negated else _STAYS}|{_HOLDS}|move|be for|be)"
         verb = None
         for part in re.split(r",? n?or " if negated else r",? (?:and|but) ", _signed(predicate)):
             match = re.fullmatch(rf"(?:({verbs}) )?(?:([<>]=?|=) )?#", part)
@@ -152,17 +162,20 @@ def _subject(topic: Topic, verbs: set[str], quantities: list[Quantity]) -> Subje
     unit, kind = quantities[-1].unit, topic.kind
     whole = all(each.value >= 0 and each.value == int(each.value) for each in quantities)
     counted = whole and not any(each.currency for each in quantities)
-    if counted and (kind, unit) in (("legs", None), ("legs", "legs"), ("transaction", "legs")):
+    if counted and (unit or kind) == "legs" and kind in ("legs", "transaction"):
         return "legs"
-    has_places = kind in ("places", "amount", "balance") and not topic.account_type
+    has_places = kind in ("places", "amount", "transaction", "balance") and not topic.account_type
     if counted and has_places and (unit or kind) == "places":
         return "places"
     if unit is None:
-        if kind == "amount" or (kind in ("transaction", "transfer") and verbs <= {"be", "be for"}):
+        of_size = verbs <= {"be", "be for", "move"}
+        if kind == "amount" or (kind in ("transaction", "transfer") and of_size):
             return "amount"
         # "An expense must not exceed 500" may be about a payment: only these verbs mean a balance.
         of_balance = all(re.fullmatch(rf"hold|{_MOVES}|{_STAYS}", verb) for verb in verbs)
-        if kind == "balance" or (kind in ("account", "type") and of_balance):
+        if (kind == "balance" and "move" not in verbs) or (
+            kind in ("account", "type") and of_balance
+        ):
             return "balance"
     raise Unread
 

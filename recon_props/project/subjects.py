@@ -11,12 +11,13 @@ _POSTING = r"(?:(?:ledger |journal )?(?:transactions?|entry|entries)|postings?)"
 _MOVE = rf"(?:{_POSTING}|transfers?)"
 _AMOUNT = (
     rf"(?:{_MOVE} (?:amounts?|values?)|(?:amounts?|values?) (?:of|per|in|for) {_THE}{_MOVE}"
+    rf"|total (?:amount|value) of (?:an?|any|each) (?:single )?{_MOVE}"
     r"|(?:monetary |money )?amounts?|monetary values?)"
 )
 #: The first that matches the whole phrase says what kind of thing it is.
 _KINDS = (
     ("legs", rf"(?:number of legs|leg count|legs(?= per))(?: (?:in|of|per) {_THE}{_POSTING})?"),
-    ("legs", rf"{_POSTING} leg count"),
+    ("legs", rf"{_POSTING} (?:leg count|number of legs)"),
     ("places", rf"(?:(?:number of )?{PLACES}|precision)(?: (?:in|of|for) {_THE}{_AMOUNT})?"),
     ("places", rf"{_AMOUNT} precision"),
     ("amount", _AMOUNT),
@@ -45,6 +46,8 @@ def type_pattern(name: str) -> str:
 def read_topic(phrase: str, spec: LedgerSpec) -> Topic:
     money = currency_pattern(spec)
     phrase = re.sub(f"^{_THE}", "", phrase)
+    if re.match(r"(?:balance|amount|value) (?:of|in|for) all ", phrase):
+        raise Unread("it could be about each of them or about their sum")
     currency = None
     if match := re.search(rf" in ({money})$|(?<!\S)({money}) ", phrase):
         currency = currency_named(match[1] or match[2], spec)

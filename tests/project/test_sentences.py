@@ -36,6 +36,9 @@ wallet balance MUST NOT fall over 100
 wallet balance MUST be 0
 ~~wallet balance MUST NOT exceed 100~~
 savings balance MUST NOT exceed 100
+the balance of all wallets MUST NOT exceed 100
+the total amount of transactions MUST NOT exceed 100
+wallet balance MUST NOT move more than 100
 the total balance MUST NOT exceed 100
 the opening wallet balance MUST be at least 100
 the sum of wallet balances MUST NOT exceed 100
@@ -90,6 +93,14 @@ def test_the_list_says_why(say, sentence, why):
         ("balance must not go below 5 or above 1.5k", ["5", "1500"], ["4.99", "1500.01"]),
         ("balance must be above 5 and must not exceed 10", ["5.01", "10"], ["5", "10.01"]),
         ("balance must not be 100 or more", ["99.99"], ["100"]),
+        ("the system must keep each wallet balance at or above 5", ["5"], ["4.99"]),
+        ("the system must limit transactions to 3 legs", ["3"], ["4"]),
+        ("the system must prevent balances from going below 5", ["5"], ["4.99"]),
+        ("the system must reject a transfer whose amount exceeds 5", ["5"], ["5.01"]),
+        ("no more than 3 legs are allowed per transaction", ["3"], ["4"]),
+        ("a transaction must have 3 or more legs", ["3"], ["2"]),
+        ("a transaction must not move more than 5 (USD)", ["5"], ["5.01"]),
+        ("balance must be at least 5 but not more than 10", ["5", "10"], ["4.99", "10.01"]),
         ("balance must not be positive", ["0"], ["0.01"]),
         ("the system must reject transfers of 100 or more", ["99.99"], ["100"]),
         ("amount <= 9007199254740993.01", ["9007199254740993.01"], ["9007199254740993.02"]),
