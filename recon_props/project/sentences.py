@@ -20,7 +20,8 @@ _SIGNS = {
     r"|at or above|no (?:less|fewer|lower|smaller) than|a minimum of|>=|≥",
     "<=": r"at most|less than or equal to|equal to or less than|at or below|up to|a maximum of"
     r"|no (?:more|greater|higher|larger|bigger) than|capped at|limited to|<=|≤",
-    ">": r"(?:strictly )?(?:(?:more|greater|higher|larger|bigger) than|above)|over|beyond|in excess of|>",
+    ">": r"(?:strictly )?(?:(?:more|greater|higher|larger|bigger) than|above)"
+    r"|over|beyond|in excess of|>",
     "<": r"(?:strictly )?(?:(?:less|fewer|lower|smaller) than|below)|under|beneath|<",
     "=": r"exactly|equal to|==?",
 }
@@ -30,7 +31,8 @@ _STAYS = r"stay|remain|be kept|keep|maintain"
 _MOVES = r"go|fall|drop|dip|rise|grow|become"
 #: To "drop more than 100" is to change by that much, wherever the balance ends.
 _A_CHANGE = (
-    r"\b(?:(?:fall|drop|dip) (?!below|beneath|under|lower)|(?:rise|grow) (?!above|beyond|higher))"
+    r"\b(?:fall|drop|dip) (?!below|beneath|under|lower)"
+    r"|\b(?:rise|grow) (?!above|beyond|higher)"
 )
 _HOLDS = r"have|hold|contain|carry|consist of|use|include"
 _VERB = rf"{_STAYS}|{_MOVES}|{_HOLDS}|be for|be"

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -114,12 +115,14 @@ def test_only_a_financial_project_may_run(tmp_path, table, vibeflow, message):
 def test_a_project_without_markdown_inputs_loads_no_parser(tmp_path):
     script = """if True:
         import sys
+        from pathlib import Path
         from recon_props.project.settings import load_settings
         from recon_props.project.rules import load_rules
         from recon_props.project.strategy import load_patterns
-        settings = load_settings()
+        settings = load_settings(Path(sys.argv[1]))
         load_rules(settings.root, settings.output_dir, None)
         load_patterns(settings.root, settings.output_dir, None)
         print(sorted({"pydantic", "yaml", "markdown_it"} & set(sys.modules)))"""
-    ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    command = [sys.executable, "-c", script, tmp_path]
+    ran = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
     assert ran.stdout.strip() == b"[]", ran.stderr
