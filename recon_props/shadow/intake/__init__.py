@@ -1,0 +1,1 @@
+"""Reads rows, balances and rates from outside into checked SQL relations."""

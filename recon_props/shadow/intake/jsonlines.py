@@ -1,0 +1,106 @@
+"""Reads JSON Lines: quickly in DuckDB if the file is plain, else a line at a time."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from recon_props.errors import CannotRun
+from recon_props.shadow.database import MONEY, Database, file_list, literal, struct
+from recon_props.shadow.fields import Layout, match
+from recon_props.shadow.intake import rules
+from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.staging import Record
+
+#: How many lines show how a file spells its keys.
+_SAMPLE = 200
+_ONE_A_LINE = "Write one JSON object a line."
+
+
+class _Pairs(list[tuple[str, object]]):
+    """An object, with any key that it repeats."""
+
+
+# Numbers stay as they were written.
+_decode = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_Pairs
+).decode
+
+
+def _objects(path: Path) -> Iterator[tuple[int, _Pairs]]:
+    for line, text in enumerate(lines(path), 1):
+        if text.strip():
+            try:
+                parsed = _decode(text)
+            except (json.JSONDecodeError, RecursionError) as error:
+                why = getattr(error, "msg", "it is nested too deeply")
+                raise CannotRun(
+                    f"{path.name}:{line}: this is not JSON: {why}. {_ONE_A_LINE}"
+                ) from None
+            if not isinstance(parsed, _Pairs):
+                raise CannotRun(f"{path.name}:{line}: this is not an object. {_ONE_A_LINE}")
+            yield line, parsed
+
+
+def _text(value: object) -> object:
+    def plain(part: object) -> object:
+        if isinstance(part, _Pairs):
+            return {key: plain(inner) for key, inner in part}
+        return list(map(plain, part)) if isinstance(part, list) else part
+
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(plain(value), separators=(",", ":"), ensure_ascii=False)
+
+
+def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[Record]:
+    @lru_cache(maxsize=1000)
+    def names(keys: tuple[str, ...]) -> list[str | None]:
+        return list(map(match(layout, keys, columns, f"{path.name}:{line}").get, layout.fields))
+
+    for line, pairs in _objects(path):
+        values: dict[str | None, object] = dict(pairs)
+        yield [line, *[_text(values.get(name)) for name in names(tuple(k for k, _ in pairs))]]
+
+
+def plain_relation(
+    db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
+) -> str | None:
+    """The file as DuckDB reads it, with numbers already exact; None if that might misread it."""
+    keys = {field: columns.get(field, field) for field in layout.fields}
+    seen: dict[str, str] = {}
+    for line, pairs in islice(_objects(path), _SAMPLE):
+        found = match(layout, (key for key, _ in pairs), columns, f"{path.name}:{line}")
+        if any(seen.setdefault(field, key) != key for field, key in found.items()):
+            return None
+    keys |= seen
+    if len({key.lower() for key in keys.values()}) < len(keys) or not all(
+        key.isascii() and key.replace(" ", "_").isidentifier() for key in keys.values()
+    ):
+        return None
+    options = f"{file_list(path)}, format = 'newline_delimited', hive_partitioning = false"
+    if _is_cast_loosely(db, options, layout, keys):
+        return None
+    types = {key: MONEY if field in layout.numbers else "VARCHAR" for field, key in keys.items()}
+    named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
+    return f"(SELECT 0 AS line, {named} FROM read_json({options}, columns = {struct(types)}))"
+
+
+def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[str, str]) -> bool:
+    """DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either."""
+    numbers = "|".join(keys[field] for field in layout.numbers)
+    flag = rf'"(?:{numbers})"\s*:\s*[tf]'
+    start = rf'"{keys[layout.exact]}"\s*:\s*"?\s*' if layout.exact else "$."
+    long = rf"{start}[-+]?[0-9_]*(?:\.[0-9_]{{19}}|\.?[0-9_]*[eE])"
+    return bool(
+        db.value(f"""
+            SELECT 1 FROM (
+                SELECT json::VARCHAR AS text FROM read_json_objects({options})
+                WHERE regexp_matches(json, {literal(f"{flag}|{long}")})
+            )
+            WHERE regexp_matches(text, {literal(flag)}) OR list_bool_or(list_transform(
+                regexp_extract_all(text, {literal(start + "([-+0-9_.eE]+)")}, 1),
+                lambda number: {rules.too_fine("number")}))
+            LIMIT 1""")
+    )

@@ -1,0 +1,144 @@
+"""Takes a file or a mapping whole, as a Parquet draft, or refuses it with the line at fault."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from recon_props.errors import CannotRun
+from recon_props.shadow.database import MONEY, Database, file_list, parquet
+from recon_props.shadow.fields import BALANCES, RATES, ROWS, Layout, lacking, match
+from recon_props.shadow.intake import jsonlines, rules, sheets
+from recon_props.shadow.intake.rules import Source
+from recon_props.shadow.intake.staging import Record, stage
+from recon_props.shadow.money import as_given
+from recon_props.shadow.store import Store
+
+#: A file's path, or values by account or by currency.
+Table = str | os.PathLike[str] | Mapping[str, object]
+_JSON = (".jsonl", ".ndjson", ".json")
+_CSV = (".csv", ".tsv", ".txt")
+_PARQUET = (".parquet", ".pq")
+_UNREADABLE = (duckdb.InvalidInputException, duckdb.ConversionException)
+
+
+@dataclass(frozen=True)
+class Reader:
+    db: Database
+    store: Store
+    columns: Mapping[str, str]
+
+    def rows(self, path: Path, default_turn: int | None) -> Path:
+        return self._file(path, ROWS, lambda source: rules.rows(source, default_turn), None)
+
+    def balances(self, given: Table) -> Path:
+        return self._table(given, BALANCES, rules.balances, "account")
+
+    def rates(self, given: Table) -> Path:
+        return self._table(given, RATES, rules.rates, "currency")
+
+    def _table(
+        self, given: Table, layout: Layout, check: Callable[[Source], str], key: str
+    ) -> Path:
+        if isinstance(given, str | os.PathLike):
+            draft = self._file(Path(given), layout, check, key)
+            if Path(given).suffix.lower() in _JSON and not self.db.value(
+                f"SELECT count(*) FROM {parquet(draft)}"
+            ):
+                raise CannotRun(f"{Path(given).name}:1: the file holds no {layout.noun}.")
+            return draft
+        if not isinstance(given, Mapping):
+            raise CannotRun(
+                f"The {layout.noun} are of type {type(given).__name__}. "
+                f"Give a mapping by {key}, or a file's path."
+            )
+        items = list(given.items())
+        records = ((n, name, as_given(value)) for n, (name, value) in enumerate(items))
+        staged = stage(records, layout.fields, self.store.draft(".csv"), layout.noun)
+        select = check(Source(staged, {}))
+        return self._take(select, key, lambda n: f"{layout.noun}[{items[n][0]!r}]")
+
+    def _file(
+        self, path: Path, layout: Layout, check: Callable[[Source], str], key: str | None
+    ) -> Path:
+        suffix = path.suffix.lower()
+        if not path.is_file():
+            raise CannotRun(f"{path} is not a file. Give the path of a file of {layout.noun}.")
+        if not os.access(path, os.R_OK):
+            raise CannotRun(f"{path} cannot be read: permission denied.")
+        if suffix in _PARQUET:
+            select = check(Source(self._parquet(path, layout), self.columns))
+            return self._take(select, key, lambda row: f"{path.name}: row {row}")
+        records: Iterator[Record]
+        if suffix in _JSON:
+            # Whatever is wrong, the slower reading below finds it again, with its line.
+            with suppress(*_UNREADABLE):
+                if plain := jsonlines.plain_relation(self.db, path, layout, self.columns):
+                    draft = self._save(check(Source(plain, self.columns, typed=True)), key)
+                    if draft:
+                        return draft
+            records = jsonlines.records(path, layout, self.columns)
+        elif suffix in _CSV:
+            records = sheets.records(path, layout, self.columns)
+        else:
+            raise CannotRun(
+                f"{path.name} is not a kind of file that we read. "
+                "Save it as JSON Lines (.jsonl), CSV (.csv) or Parquet (.parquet)."
+            )
+        staged = stage(records, layout.fields, self.store.draft(".csv"), path.name)
+        select = check(Source(staged, self.columns))
+        return self._take(select, key, lambda line: f"{path.name}:{line}")
+
+    def _save(self, select: str, key: str | None) -> Path | None:
+        """The draft, or None if a record has a problem or a key has two values."""
+        draft = self.store.draft(".parquet")
+        try:
+            saved = self.db.save(
+                f"""SELECT {"DISTINCT" if key else ""} * EXCLUDE (line, problem) FROM ({select})
+                WHERE CASE WHEN problem IS NULL THEN true ELSE error('refused') END""",
+                draft,
+            )
+        except duckdb.InvalidInputException:
+            return None
+        if key and saved != self.db.value(f"SELECT count(DISTINCT {key}) FROM {parquet(draft)}"):
+            return None
+        return draft
+
+    def _take(self, select: str, key: str | None, place: Callable[[int], str]) -> Path:
+        if draft := self._save(select, key):
+            return draft
+        first = f"SELECT line, problem FROM ({select}) WHERE problem NOTNULL ORDER BY line LIMIT 1"
+        for line, problem in self.db.rows(first):
+            raise CannotRun(f"{place(line)}: {problem}.")
+        ((name, earlier, later),) = self.db.rows(f"""
+            SELECT {key}, min(line), max(line)
+            FROM (SELECT * EXCLUDE (line), min(line) AS line FROM ({select}) GROUP BY ALL)
+            GROUP BY {key} HAVING count(*) > 1 ORDER BY 3 LIMIT 1""")
+        raise CannotRun(
+            f"{place(later)}: {key} {name!r} has another value at {place(earlier)}. Keep one."
+        )
+
+    def _parquet(self, path: Path, layout: Layout) -> str:
+        try:
+            types = {row[0]: row[1] for row in self.db.rows(f"DESCRIBE FROM {parquet(path)}")}
+        except duckdb.Error:
+            raise CannotRun(f"{path.name} is not a whole Parquet file. Export it again.") from None
+        found = match(layout, types, self.columns, path.name)
+        if problem := lacking(layout, found, self.columns):
+            raise CannotRun(f"{path.name}: {problem}")
+        cells = []
+        for field in layout.fields:
+            column = '"' + found[field].replace('"', '""') + '"' if field in found else "NULL"
+            text = f"{column}::VARCHAR"
+            if field in found and types[found[field]] in ("DOUBLE", "FLOAT"):
+                text = f"nullif({text}, 'nan')"
+                if field in layout.numbers:
+                    text = f"coalesce(try_cast({text} AS {MONEY})::VARCHAR, {text})"
+                else:  # pandas makes floats of a column of ids that has a gap
+                    text = f"regexp_replace({text}, '\\.0$', '')"
+            cells.append(f'{text} AS "{field}"')
+        return f"""(SELECT file_row_number + 1 AS line, {", ".join(cells)}
+            FROM read_parquet({file_list(path)}, hive_partitioning = false))"""

@@ -1,0 +1,114 @@
+"""Reads CSV as spreadsheets save it: any separator, a title above the header, empty rows."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from recon_props.errors import CannotRun
+from recon_props.shadow.fields import Layout, lacking, match
+from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.spelling import Numbers
+from recon_props.shadow.intake.staging import Record
+
+#: A title and a few notes may stand above the header; more, and the file is something else.
+HEADER_WITHIN = 50
+_DELIMITERS = ",;\t|"
+_NOTHING = frozenset(("null", "none", "nan", "n/a", "na", "#n/a", "-", "\\n", "\u2013", "\u2014"))
+_IDS = ("id", "_id", "subjectId", "counterpartyId")
+_CUT_SHORT = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    delimiter: str
+    cells: list[str]
+    places: dict[str, int]
+
+
+def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[Record]:
+    header = _find_header(path, layout, columns)
+    numeric = [header.places[field] for field in layout.numbers if field in header.places]
+    numbers = Numbers(
+        lambda: (cells[place] for _, cells in _body(path, header) for place in numeric),
+        header.delimiter,
+    )
+    places = [header.places.get(field, -1) for field in layout.fields]
+    ids = [header.places[field] for field in _IDS if field in header.places]
+    anchor, kind, ref = (
+        header.places.get(field, -1)
+        for field in ("anchorAmount", "counterpartyType", "counterpartyId")
+    )
+    for line, cells in _body(path, header):
+        cells.append("")  # what a column that the file lacks holds
+        if cells[anchor].lower() in _NOTHING:
+            cells[anchor] = ""
+        if not cells[kind] or cells[kind].lower() in _NOTHING:
+            cells[kind] = ""
+            if cells[ref].lower() in _NOTHING:
+                cells[ref] = ""
+        try:
+            for place in numeric:
+                cells[place] = numbers.read(cells[place])
+            for place in ids:
+                if "E+" in cells[place] and _CUT_SHORT.fullmatch(cells[place]):
+                    raise ValueError("which a spreadsheet has cut short. Format the column as text")
+        except ValueError as error:
+            what = f"{header.cells[place]} is {cells[place]!r}"
+            raise CannotRun(f"{path.name}:{line}: {what}, {error}.") from None
+        yield [line, *[cells[place] for place in places]]
+
+
+def _find_header(path: Path, layout: Layout, columns: Mapping[str, str]) -> _Header:
+    best: tuple[int, dict[str, str]] = (1, {})
+    for line, text in enumerate(islice(lines(path), HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS:
+            try:
+                (split,) = csv.reader([text], delimiter=delimiter, skipinitialspace=True)
+            except csv.Error:
+                continue
+            cells = [cell.strip() for cell in split]
+            found = match(layout, cells, columns, f"{path.name}:{line}")
+            if not lacking(layout, found, columns):
+                places = {field: cells.index(name) for field, name in found.items()}
+                return _Header(line, delimiter, cells, places)
+            if len(found) > len(best[1]):
+                best = line, found
+    raise CannotRun(f"{path.name}:{best[0]}: {lacking(layout, best[1], columns)}")
+
+
+def _body(path: Path, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """Each row below the header, as wide as the header, with the line on which it starts."""
+    below = islice(lines(path), header.line, None)
+    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True)
+    width, following = len(header.cells), header.line + 1
+    named = max(place for place, name in enumerate(header.cells) if name) + 1
+    try:
+        for split in reader:
+            line, following = following, header.line + reader.line_num + 1
+            cells = list(map(str.strip, split))
+            if not any(cells) or cells == header.cells:
+                continue
+            if len(cells) != width or named != width:
+                if any(cells[named:]):
+                    raise CannotRun(
+                        f"{path.name}:{line}: the row has more cells than the header's {named}. "
+                        f"Put quotes around a value that holds {header.delimiter!r}."
+                    )
+                cells += [""] * (width - len(cells))
+            if following > line + 1:
+                _refuse_swallowed_rows(f"{path.name}:{line}", split, header)
+            yield line, cells
+    except csv.Error as error:
+        raise CannotRun(f"{path.name}:{following}: {error}. Is a quote left open?") from None
+
+
+def _refuse_swallowed_rows(where: str, cells: list[str], header: _Header) -> None:
+    """A note may span lines, but a quote left open takes the rows below it into one cell."""
+    least = max(header.places.values())
+    for cell in cells:
+        if any(part.count(header.delimiter) >= least for part in cell.splitlines()[1:]):
+            raise CannotRun(f"{where}: a quote is left open, and takes in the next row. Close it.")
