@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from datetime import date
+from datetime import datetime
+from decimal import Decimal
 from enum import Enum
 from json.encoder import encode_basestring_ascii as quoted
 from pathlib import Path
@@ -19,19 +20,22 @@ SPOOLED = (*ROWS.fields, "leg", "legs", "unreadable")
 
 
 def _text(value: object) -> str | None:
-    if isinstance(value, Enum):
-        return _text(value.value)
-    if isinstance(value, date):
-        return value.isoformat()
-    return as_given(value)
+    return _text(value.value) if isinstance(value, Enum) else as_given(value)
 
 
 def _line(values: list[Any]) -> bytes:
+    # This runs for each row inside the application, so the usual types go without a call.
     cells = [
         quoted(value)
-        if type(value) is str
+        if (kind := type(value)) is str
         else "null"
         if value is None
+        else f'"{value!s}"'
+        if kind is int or kind is Decimal
+        else f'"{as_given(value)}"'
+        if kind is float
+        else f'"{value.isoformat()}"'
+        if kind is datetime
         else quoted(_text(value) or "")
         for value in values
     ]

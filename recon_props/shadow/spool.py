@@ -1,12 +1,13 @@
 """Where emitted rows wait for the reconciler: memory-mapped files that outlive their writer."""
 
 import fcntl
+import io
 import logging
 import mmap
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -14,32 +15,47 @@ from typing import BinaryIO
 from recon_props.files import write_whole
 from recon_props.shadow.store import Store, is_held, listed, read_json, unique_name
 
-#: Segments grow, so that a quiet process holds little disk and a busy one seldom makes a system
-#: call: each hands the interpreter to any busy thread for 5 ms.
-FIRST_SEGMENT = 1 << 16
-LAST_SEGMENT = 1 << 24
+#: A quiet process holds little disk. A busy one seldom makes a system call, each of which can
+#: hand the interpreter to another thread for 5 ms.
+SMALL_SEGMENT = 1 << 16
+LARGE_SEGMENT = 1 << 24
 _READ_AT_ONCE = 1 << 20
 
 log = logging.getLogger("recon_props.shadow")
 
 
-def _create_locked(store: Store, suffix: str, size: int) -> BinaryIO:
-    """A file in the spool that is locked, and so known to be in use, from the moment it is seen."""
-    store.spool.mkdir(parents=True, exist_ok=True)
-    draft = store.spool / f".{unique_name()}{suffix}"
-    file = draft.open("x+b", buffering=0)
+@contextmanager
+def _creating(store: Store, suffix: str) -> Iterator[int]:
+    """A new file in the spool that is locked, and so known to be in use, before it can be seen."""
+    name = unique_name() + suffix
+    draft = store.spool / f".{name}"
+    flags = os.O_RDWR | os.O_CREAT | os.O_EXCL
     try:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        draft.rename(draft.with_name(draft.name[1:]))
-        draft = draft.with_name(draft.name[1:])
-        # Real zeros, not a hole: a full disk must fail here, and not as SIGBUS in a later write.
-        while size:
-            size -= file.write(bytes(size))
-    except OSError:
-        file.close()
+        descriptor = os.open(draft, flags, 0o666)
+    except FileNotFoundError:
+        store.spool.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(draft, flags, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        draft = draft.rename(store.spool / name)
+        yield descriptor
+    except BaseException:
         draft.unlink(missing_ok=True)
         raise
-    return file
+    finally:
+        os.close(descriptor)
+
+
+def _allocated(store: Store, size: int) -> mmap.mmap:
+    with _creating(store, ".rows") as descriptor:
+        # Real blocks, not a hole: a full disk must fail here, and not as SIGBUS in a later write.
+        if hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(descriptor, 0, size)
+        else:  # macOS
+            left = size
+            while left:
+                left -= os.write(descriptor, bytes(left))
+        return mmap.mmap(descriptor, size)  # the map keeps the lock for as long as it lives
 
 
 class Spool:
@@ -52,8 +68,7 @@ class Spool:
     def _begin(self) -> None:
         self._lock = threading.RLock()
         self._segment: mmap.mmap | None = None
-        self._size = FIRST_SEGMENT
-        self._tally: BinaryIO | None = None
+        self._tally: io.FileIO | None = None
         self._dropped = 0
         self._tallied = 0
         self._pid = os.getpid()
@@ -86,6 +101,7 @@ class Spool:
                 if not self._dropped:
                     log.warning("The shadow ledger is dropping rows: %s", error)
                 self._dropped += 1
+                self._segment = None  # so that each retry asks only for a small one
             else:
                 segment.write(lines)
                 self._segment = segment
@@ -96,27 +112,27 @@ class Spool:
         self._own()
         with self._lock:
             self._segment = None
-            self._size = FIRST_SEGMENT
             self._record_drops()
+            if self._tally and self._tallied == self._dropped:
+                self._tally.close()
+                self._tally, self._dropped, self._tallied = None, 0, 0
 
     def _new_segment(self, needed: int) -> mmap.mmap:
-        self._store.create()
-        size, self._size = self._size, FIRST_SEGMENT
-        try:
-            file = _create_locked(self._store, ".rows", max(size, needed))
-        except OSError:
-            if size == FIRST_SEGMENT:
-                raise
-            return self._new_segment(needed)  # the disk may have room for a small one
-        self._size = min(size * 4, LAST_SEGMENT)
-        with file:
-            return mmap.mmap(file.fileno(), 0)  # the map keeps the lock for as long as it lives
+        if self._segment is None:
+            self._store.create()
+        else:
+            with suppress(OSError):  # the disk may still have room for a small one
+                return _allocated(self._store, max(LARGE_SEGMENT, needed))
+        return _allocated(self._store, max(SMALL_SEGMENT, needed))
 
     def _record_drops(self) -> None:
         """The count is the length of a file with no content, which even a full disk can hold."""
         if self._tallied < self._dropped:
             with suppress(Exception):  # else it stays in memory, for the next try
-                self._tally = self._tally or _create_locked(self._store, ".dropped", 0)
+                if self._tally is None:
+                    with _creating(self._store, ".dropped") as descriptor:
+                        tally = io.FileIO(os.dup(descriptor), "w")
+                    self._tally = tally
                 self._tally.truncate(self._dropped)
                 self._tallied = self._dropped
 

@@ -95,10 +95,13 @@ class Reader:
     def _save(self, select: str, key: str | None) -> Path | None:
         """The draft, or None if a record has a problem or a key has two values."""
         draft = self.store.draft(".parquet")
+        name = key or "id"
+        # In a column, not a filter, which would have DuckDB work each value out twice.
+        guard = f"CASE WHEN problem IS NULL THEN {name} ELSE error('refused') END AS {name}"
         try:
             saved = self.db.save(
-                f"""SELECT {"DISTINCT" if key else ""} * EXCLUDE (line, problem) FROM ({select})
-                WHERE CASE WHEN problem IS NULL THEN true ELSE error('refused') END""",
+                f"""SELECT {"DISTINCT" if key else ""} * EXCLUDE (line, problem) REPLACE ({guard})
+                FROM ({select})""",
                 draft,
             )
         except duckdb.InvalidInputException:
