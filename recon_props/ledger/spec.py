@@ -91,7 +91,8 @@ def _account_types(given: Iterable[str] | Mapping[str, Any]) -> dict[str, Accoun
 
 
 def _account_type(name: str, value: Any) -> AccountType:
-    side, limit = value, 0
+    side: Any = value
+    limit: Any = 0
     if isinstance(value, AccountType):
         side, limit = value.normal_side, value.credit_limit
     elif isinstance(value, Mapping) and value.keys() <= {"normal_side", "credit_limit"}:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from recon_props.ledger.bounds import Bound
 from recon_props.ledger.spec import STANDARD_SIDES, LedgerSpec
-from recon_props.project.bounds import Bound
 from recon_props.project.subjects import type_pattern
 
 #: Patterns that look across a clause are quadratic, so a clause is read this far.

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from recon_props.errors import CannotRun
+from recon_props.ledger.bounds import Bound, clash
 from recon_props.ledger.spec import LedgerSpec
 from recon_props.project.ambiguity import require_unambiguous
-from recon_props.project.bounds import Bound, clash
 from recon_props.project.contradictions import loosened
 from recon_props.project.declared import merged_spec
 from recon_props.project.expression import Expression

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from recon_props.ledger.bounds import Bound
 from recon_props.ledger.spec import LedgerSpec
-from recon_props.project.bounds import Bound
 from recon_props.project.expression import Expression
 
 

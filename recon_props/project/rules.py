@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from recon_props.ledger.bounds import Bound
 from recon_props.ledger.spec import LedgerSpec
-from recon_props.project.bounds import Bound
 from recon_props.project.expression import Expression
 from recon_props.project.inputs import find_document
 from recon_props.project.rulebook import NotChecked, Rules

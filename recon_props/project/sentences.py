@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from recon_props.ledger.bounds import Bound, Subject
 from recon_props.ledger.spec import LedgerSpec
-from recon_props.project.bounds import Bound, Subject
 from recon_props.project.quantities import Quantity, Unread, extract
 from recon_props.project.subjects import Topic, read_topic
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Literal
+
+from recon_props.ledger.contract import Account
 
 Subject = Literal["balance", "amount", "legs", "places"]
 
@@ -26,6 +28,23 @@ class Bound:
         low, high = self.lower, self.upper
         above = low is None or (value > low if self.lower_strict else value >= low)
         return above and (high is None or (value < high if self.upper_strict else value <= high))
+
+    def covers(self, account: Account) -> bool:
+        of_type = self.account_type in (None, account.type)
+        return of_type and self.currency in (None, account.currency)
+
+    def lowest(self, unit: Decimal) -> Decimal | None:
+        """The least multiple of `unit` that the lower limit allows."""
+        if self.lower is None:
+            return None
+        value = (self.lower / unit).to_integral_value(ROUND_CEILING) * unit
+        return value + unit if self.lower_strict and value == self.lower else value
+
+    def highest(self, unit: Decimal) -> Decimal | None:
+        if self.upper is None:
+            return None
+        value = (self.upper / unit).to_integral_value(ROUND_FLOOR) * unit
+        return value - unit if self.upper_strict and value == self.upper else value
 
 
 def clash(bounds: Iterable[Bound]) -> tuple[Bound, Bound] | None:

@@ -1,0 +1,1 @@
+"""Runs unmodified code one step at a time, in an order that a policy picks. Knows no money."""

@@ -1,0 +1,334 @@
+"""An event loop whose tasks are actors, so that a policy decides which of them goes on.
+
+It keeps asyncio's promise that tasks which are started or woken run in that order. Only what
+comes from outside may happen at any step: a client's start, and the end of a sleep.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import heapq
+import itertools
+import types
+from _thread import get_ident
+from asyncio import events
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NoReturn, TypeVar
+
+from recon_props.engine import faults
+from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, Abort, Actor
+from recon_props.engine.points import OBSERVER_LAPS, unbroken
+from recon_props.engine.rewrite import LIVE
+from recon_props.engine.scheduler import HOOKS, NAP, SPIN_LAPS, Simulation
+from recon_props.engine.sites import INSTRUMENTED, Site, calling_site
+from recon_props.errors import CannotRun
+
+T = TypeVar("T")
+
+_STEPS_OF_A_TASK = {None, "task_wakeup", "__step", "__wakeup"}
+_END_OF_SLEEP: Any = vars(asyncio.futures)["_set_result_unless_cancelled"]
+_QUEUED, _SUSPENDED = "its turn on the loop", "a future"
+_UNWINDING_STEPS = 20
+_sites: dict[tuple[types.CodeType, int], Site] = {}
+
+
+class TaskActor(Actor):
+    __slots__ = ("handle", "parked", "sleep", "task")
+
+    def __init__(self, sim: Simulation, number: int) -> None:
+        super().__init__(sim, number, sim.director.baton, quiet=True)
+        self.fresh = False
+        self.task: asyncio.Task[Any] | None = None
+        self.handle: asyncio.Handle | None = None
+        self.sleep: asyncio.TimerHandle | None = None
+        self.parked: object = None
+
+
+class SimLoop(asyncio.BaseEventLoop):
+    """One serves the whole process, since a module's locks and queues stay bound to their loop."""
+
+    sim: Simulation | None = None
+    #: The task in the middle of whose step the loop is. No other task can run until it ends.
+    busy: TaskActor | None = None
+
+    def attach(self, sim: Simulation) -> None:
+        self.sim, sim.loop, self.busy = sim, self, None
+        self._actors: dict[object, TaskActor] = {}
+        self._next: TaskActor | None = None
+        self._queue: deque[tuple[TaskActor, bool]] = deque()
+        self._callbacks: deque[asyncio.Handle] = deque()
+        self._timers: list[tuple[float, int, asyncio.TimerHandle]] = []
+        self._order = itertools.count()
+        self._executor: ThreadPoolExecutor | None = None
+        self._fired_at_rest = 0
+        events._set_running_loop(self)
+
+    def detach(self) -> None:
+        """Cancel whatever is left, and let it unwind."""
+        for _ in range(_UNWINDING_STEPS):
+            left = [a for a in self._actors.values() if a.task and not a.task.done()]
+            for actor in left:
+                assert actor.task is not None
+                actor.task.cancel()
+                self._run_callbacks()
+                if (handle := actor.handle) is not None:
+                    actor.handle = None
+                    handle._run()
+            if not left:
+                break
+        self.sim = None
+        events._set_running_loop(None)
+
+    # What the simulation asks
+
+    def start(self, coroutine: Coroutine[Any, Any, Any], actor: TaskActor) -> None:
+        self._next = actor
+        asyncio.Task(coroutine, loop=self, name=actor.name)
+
+    def spawn(self, number: int, coroutine: Coroutine[Any, Any, Any]) -> TaskActor:
+        assert self.sim is not None
+        actor = TaskActor(self.sim, number)
+        self.sim.admit(actor)
+        self.start(coroutine, actor)
+        return actor
+
+    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Run `coroutine` for the director, who waits for it."""
+        assert self.sim is not None
+        actor = self.spawn(DIRECTOR, coroutine)
+        actor.joiners = [self.sim.director]
+        self.sim.park(self.sim.director, actor)
+        assert actor.task is not None
+        return actor.task.result()  # type: ignore[no-any-return]
+
+    @types.coroutine
+    def park(self, reason: object) -> Generator[None, Any, None]:
+        assert self.busy is not None
+        self.busy.parked = reason
+        yield
+
+    def drive(self, waiter: Actor, following: Actor) -> None:
+        """On the loop's thread: let others take their steps, until it is `waiter`'s turn."""
+        sim, ident = waiter.sim, get_ident()
+        try:
+            while following is not waiter:
+                sim.current = following
+                if isinstance(following, TaskActor):
+                    ACTORS[ident] = following
+                    following = self._step(following)
+                    continue
+                HOOKS[LIVE] = not following.quiet
+                following.baton.release()
+                waiter.baton.acquire()
+                if sim.aborting:
+                    raise Abort
+                following = sim.current
+        finally:
+            ACTORS[ident] = sim.current = waiter
+            HOOKS[LIVE] = not waiter.quiet
+
+    def _step(self, actor: TaskActor) -> Actor:
+        sim = actor.sim
+        self._resume(actor)
+        task = actor.task
+        assert task is not None
+        if task.done():
+            if actor.number != OBSERVER:
+                sim.leave(actor)
+            return sim.choose(actor, True)
+        if actor.plan is not None and faults.strike(faults.CANCEL):
+            task.cancel()
+            self._run_callbacks()
+        waiting, actor.parked = actor.parked, None
+        if waiting is None and actor.handle is None and actor.sleep is None:
+            waiting = _SUSPENDED
+        spinning = False
+        if waiting is None:
+            actor.laps += 1
+            if actor.number == OBSERVER and actor.laps < OBSERVER_LAPS:
+                return actor
+            if spinning := actor.laps >= SPIN_LAPS:
+                actor.laps = 0
+                actor.yields += 1
+                if sim.has_polled_enough(actor):
+                    waiting, actor.deadline = NAP, sim.elapsed
+        if waiting is not None:
+            actor.waiting = waiting
+            if actor in sim.runnable:
+                sim.runnable.remove(actor)
+        sim.dirty = True
+        sim.end_step(actor)
+        actor.site = _suspended_at(task) or actor.site
+        if waiting is None and not spinning and len(sim.trace) < sim.until:
+            sim.trace.append(actor.site)
+            return actor
+        return sim.choose(actor, waiting is not None or spinning)
+
+    def _resume(self, actor: TaskActor) -> None:
+        sim = actor.sim
+        self.busy, actor.deadline = actor, None
+        if self._queue and self._queue[0][0] is actor:
+            self._queue.popleft()
+            self._offer_next()
+        if (sleep := actor.sleep) is not None:
+            actor.sleep = None
+            if actor.handle is None:
+                sim.slept += max(0.0, sleep.when() - self.time())
+                sleep._run()
+        handle, actor.handle = actor.handle, None
+        assert handle is not None
+        # Beside real threads, a task can be overtaken between any two statements.
+        actor.quiet = not sim.carried or actor.number in (DIRECTOR, OBSERVER)
+        HOOKS[LIVE] = not actor.quiet or sim.record is not None
+        handle._run()
+        actor.quiet = True
+        self._run_callbacks()
+        self.busy = None
+        if sim.aborting:
+            raise Abort
+
+    def _offer_next(self) -> None:
+        while self._queue:
+            actor, floats = self._queue[0]
+            actor.sim.wake(actor)
+            if not floats:
+                return
+            self._queue.popleft()
+
+    def _run_callbacks(self) -> None:
+        while self._callbacks:
+            if not (handle := self._callbacks.popleft()).cancelled():
+                handle._run()
+
+    def fire_timer(self, before: float, resting: bool) -> bool:
+        """Nobody can run: fire the earliest timer, if it is due before any thread's timeout."""
+        assert self.sim is not None
+        timers = self._timers
+        while timers and timers[0][2].cancelled():
+            heapq.heappop(timers)
+        if self.busy or not timers or timers[0][0] > before:
+            return False
+        self._fired_at_rest = self._fired_at_rest + 1 if resting else 0
+        if self._fired_at_rest > self.sim.patience:
+            return False
+        when, _, handle = heapq.heappop(timers)
+        self.sim.slept += max(0.0, when - self.time())
+        self._soon(handle)
+        return True
+
+    def _soon(self, handle: asyncio.Handle) -> None:
+        """A plain callback is part of the step that causes it."""
+        self._callbacks.append(handle)
+        if self.busy is None and len(self._callbacks) == 1:
+            running = events._get_running_loop()
+            events._set_running_loop(self)
+            try:
+                with unbroken():
+                    self._run_callbacks()
+            finally:
+                events._set_running_loop(running)
+
+    # What asyncio asks
+
+    def call_soon(  # type: ignore[override]
+        self, callback: Callable[..., object], *args: Any, context: Any = None
+    ) -> asyncio.Handle:
+        handle = asyncio.Handle(callback, args, self, context)
+        task = getattr(callback, "__self__", None)
+        if (sim := self.sim) is None:
+            return handle
+        name = getattr(callback, "__name__", None)
+        if not isinstance(task, asyncio.Task) or name not in _STEPS_OF_A_TASK:
+            self._soon(handle)
+            return handle
+        if (actor := self._actors.get(task)) is None:
+            actor, self._next = self._next, None
+            if actor is None:
+                actor = TaskActor(sim, sim.next_own_number())
+                sim.admit(actor, _QUEUED)
+            self._actors[task], actor.task = actor, task
+        actor.handle = handle
+        observing = sim.bystander is not None and sim.bystander.host is not None
+        if actor.number in (DIRECTOR, OBSERVER) or (observing and actor.number < 0):
+            sim.wake(actor)
+        elif actor.waiting is not None:
+            actor.waiting = _QUEUED
+            self._queue.append((actor, False))
+            if len(self._queue) == 1:
+                self._offer_next()
+        elif actor is self.busy and self._queue and not args and actor.parked is None:
+            actor.parked = _QUEUED  # sleep(0) lets all who are queued go first
+            self._queue.append((actor, True))
+        return handle
+
+    call_soon_threadsafe = call_soon  # type: ignore[assignment]
+
+    def call_at(  # type: ignore[override]
+        self, when: float, callback: Callable[..., object], *args: Any, context: Any = None
+    ) -> asyncio.TimerHandle:
+        handle = asyncio.TimerHandle(when, callback, args, self, context)
+        if callback is _END_OF_SLEEP and self.busy is not None:
+            self.busy.sleep = handle
+        else:
+            heapq.heappush(self._timers, (when, next(self._order), handle))
+        return handle
+
+    def time(self) -> float:
+        return 0.0 if self.sim is None else self.sim.elapsed
+
+    def is_running(self) -> bool:
+        return self.sim is not None
+
+    def get_debug(self) -> bool:
+        return False
+
+    def run_in_executor(  # type: ignore[override]
+        self, executor: Any, func: Callable[..., T], *args: Any
+    ) -> asyncio.Future[T]:
+        if executor is None and self._default_executor is None:  # type: ignore[attr-defined]
+            # The default size follows the number of processors, and schedules must not.
+            executor = self._executor = self._executor or ThreadPoolExecutor(32)
+        return super().run_in_executor(executor, func, *args)
+
+    def call_exception_handler(self, context: dict[str, Any]) -> None:
+        """Tasks die of injected faults by the thousand; the checks judge what comes of it."""
+
+    def __del__(self, _warn: object = None) -> None:
+        pass
+
+    def _outside(self, *args: object, **kwargs: object) -> NoReturn:
+        assert self.sim is not None
+        self.sim.halt(
+            CannotRun(
+                f"{calling_site('').where}: this waits for a socket or a process, where the "
+                "simulator cannot see.\nIn the adapter, replace it with a stand-in that answers "
+                "at once."
+            )
+        )
+
+
+for _name in (
+    *("add_reader", "add_writer", "create_connection", "create_server", "getaddrinfo"),
+    *("create_unix_connection", "sock_connect", "sock_recv", "subprocess_exec", "subprocess_shell"),
+):
+    setattr(SimLoop, _name, SimLoop._outside)
+
+LOOP = SimLoop()
+
+
+def _suspended_at(task: asyncio.Task[Any]) -> Site | None:
+    """The innermost line of the user's at which `task` waits."""
+    awaited: Any = task.get_coro()
+    found = None
+    while (frame := getattr(awaited, "cr_frame", None)) is not None:
+        if frame.f_code.co_filename in INSTRUMENTED:
+            found = frame
+        awaited = awaited.cr_await
+    if found is None:
+        return None
+    key = found.f_code, found.f_lasti
+    if key not in _sites:
+        _sites[key] = Site(found.f_code.co_filename, found.f_lineno)
+    return _sites[key]

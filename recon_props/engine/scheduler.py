@@ -1,0 +1,370 @@
+"""One schedule: actors pass a baton, so exactly one runs, and a policy says who is next."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import sys
+from _thread import get_ident
+from collections.abc import Callable
+from contextvars import Context
+from random import Random
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+
+from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, Abort, Actor, Pool
+from recon_props.engine.policies import Policy
+from recon_props.engine.policies.pinned import IN_TURN
+from recon_props.engine.rewrite import LIVE
+from recon_props.engine.sites import Site
+from recon_props.engine.stuck import Stuck, deadlock, endless
+from recon_props.errors import CannotRun
+
+if TYPE_CHECKING:
+    from recon_props.engine.loop import SimLoop
+
+#: Steps in one schedule. A 50-client ring under lock-step takes a few thousand.
+MAX_STEPS = 2_000_000
+#: Threads and tasks that one schedule may start. Several an operation, at 1,000 clients, fit.
+MAX_THREADS = 10_000
+#: Loop laps or sleeps after which an actor may be spinning, and gives way.
+SPIN_LAPS = 6
+#: Steps after which an actor gives way in any case.
+LONGEST_TURN = 2_000
+#: Once all who can run have given way this often, they only spin, and a timeout may fire.
+IDLE_YIELDS = 10
+SECONDS_A_STEP = 0.0001
+
+HOOKS: dict[str, Any] = vars(builtins)
+REST, NAP = "everyone to finish", "its next round"
+
+
+class Bystander(Protocol):
+    """What the scheduler needs of an observer's own thread; see `aside.py`."""
+
+    host: Actor | None
+
+    def woken(self, actor: Actor) -> None: ...
+    def choose(self, actor: Actor, yielding: bool) -> Actor: ...
+
+
+class Simulation:
+    """Made on the director's thread, which is its first actor."""
+
+    def __init__(self, pool: Pool, seed: int, stall_limit: int) -> None:
+        self.pool = pool
+        self.seed = seed
+        self.rng: Random | None = None
+        self.ids: dict[int, tuple[object, int]] = {}
+        self.director = self.current = Actor(self, DIRECTOR, pool.carrier(DIRECTOR).baton, True)
+        self.actors = [self.director]
+        self.runnable = [self.director]
+        self.policy: Policy = IN_TURN
+        self.bystander: Bystander | None = None
+        self.loop: SimLoop | None = None
+        #: Called after each step that may have written, while all actors are paused.
+        self.watch: Callable[[], None] | None = None
+        #: Called after every step, for whoever wants the whole story.
+        self.record: Callable[[Actor], None] | None = None
+        #: While recording, the points that were passed without stopping, as a task passes its own.
+        self.passed: list[tuple[Actor, Site]] = []
+        #: The profile function of each actor's thread, during a warm-up.
+        self.profile: Any = None
+        self.dirty = False
+        #: While this lock is held, nothing can be seen, so `watch` is not called.
+        self.blind_while: object = None
+        #: Where each step began; and (actor number, first step, did it preempt?) for each turn.
+        self.trace: list[Site] = []
+        self.turns: list[tuple[int, int, bool]] = []
+        self.until = self.turn_start = 0
+        self.held: dict[Any, Actor] = {}
+        #: Actors that have not ended; clients among them; threads and tasks that the code has
+        #: started; and how many of those are threads.
+        self.alive = self.clients = self.threads = self.carried = 0
+        #: Steps after which `blind_while` was held.
+        self.unseen = 0
+        #: The faults in force for the operations in flight; see `faults.py`.
+        self.plans: list[Any] = []
+        self.struck = self.struck_thread = False
+        self.slept = 0.0
+        #: Steps without `progress` that make a loop endless.
+        self.stall_limit = stall_limit
+        self.progress_at = self.progress_count = self.quiet_laps = 0
+        #: How often a polling thread may wake once the clients are done.
+        self.patience = 3
+        self.aborting = self.closed = False
+        self.failure: BaseException | None = None
+        self.stuck: Stuck | None = None
+        self.cleanups: list[Callable[[], None]] = []
+        self.thread_errors: list[BaseException | None] = []
+        ACTORS[get_ident()] = self.director
+        HOOKS[LIVE] = False
+
+    @property
+    def elapsed(self) -> float:
+        return self.slept + len(self.trace) * SECONDS_A_STEP
+
+    # What the director does
+
+    def race(self, clients: int, policy: Policy) -> None:
+        """Run the clients just spawned, until all have ended and the code's own threads are idle."""
+        self.trace, self.turns, self.slept = [], [], self.elapsed
+        self.progress()
+        self.clients = clients
+        self.policy = policy
+        self.settle()
+        self.policy = IN_TURN
+
+    def settle(self) -> None:
+        """Wait until nobody else has anything to do."""
+        if self.alive:
+            for actor in self.actors:
+                actor.yields = 0
+                if actor.waiting is NAP:
+                    self.wake(actor)
+            self.park(self.director, REST)
+
+    def progress(self) -> None:
+        """An operation has ended, so no loop is endless yet."""
+        self.progress_at, self.quiet_laps = len(self.trace), 0
+        self.progress_count += 1
+
+    def close(self) -> None:
+        """Unwind whoever is left, and free what they held."""
+        self.aborting = True
+        HOOKS[LIVE] = False
+        for actor in self.actors:
+            if actor.baton is not self.director.baton and not actor.done and actor.job is None:
+                self.current = actor
+                actor.baton.release()
+                self.director.baton.acquire()
+        self.current = self.director
+        if self.loop is not None:
+            self.loop.detach()
+        for lock in list(self.held):
+            lock.reset()
+        for cleanup in self.cleanups:
+            cleanup()
+        ACTORS.pop(get_ident(), None)
+        self.closed = True
+
+    # What any actor does
+
+    def spawn(self, number: int, job: Callable[[], object]) -> Actor:
+        actor = self._carried(number, job)
+        self.admit(actor)
+        return actor
+
+    def admit(self, actor: Actor, waiting: object = None) -> None:
+        self.actors.append(actor)
+        self.alive += 1
+        if waiting is None:
+            self.runnable.append(actor)
+        actor.waiting = waiting
+
+    def next_own_number(self) -> int:
+        self.threads += 1
+        if self.threads > MAX_THREADS:
+            limit = f"{MAX_THREADS:,} threads and tasks"
+            self.halt(CannotRun(f"A schedule passed the limit of {limit}. Lower max-concurrency."))
+        return -self.threads
+
+    def enlist(self, number: int, job: Callable[[], object]) -> Actor:
+        """An actor that no policy chooses."""
+        self.actors.append(self._carried(number, job))
+        return self.actors[-1]
+
+    def _carried(self, number: int, job: Callable[[], object]) -> Actor:
+        """An actor that starts `job` on its own thread when it is first handed the baton."""
+        carrier = self.pool.carriers.get(number) or self.pool.carrier(number)
+        actor = Actor(self, number, carrier.baton)
+        actor.job = job
+        carrier.work = self._carry
+        return actor
+
+    def _carry(self) -> None:
+        actor = ACTORS[get_ident()] = self.current
+        job, actor.job = actor.job, None
+        assert job is not None
+        try:
+            if self.profile is not None:
+                sys.setprofile(self.profile)
+            Context().run(job)
+            self.leave(actor)
+            following = self.choose(actor, True)
+        except BaseException as error:
+            if not isinstance(error, Abort) and not self.aborting:
+                self.failure = error
+            self.aborting, following = True, self.director
+        if self.profile is not None:
+            sys.setprofile(None)
+        actor.done = True
+        del ACTORS[get_ident()]
+        self.current = following
+        HOOKS[LIVE] = not following.quiet
+        following.baton.release()
+
+    def leave(self, actor: Actor) -> None:
+        self.dirty = True
+        self.end_step(actor)
+        actor.done = True
+        self.runnable.remove(actor)
+        self.alive -= 1
+        self.clients -= actor.number > 0
+        for joiner in actor.joiners or ():
+            self.wake(joiner)
+
+    def end_step(self, actor: Actor) -> None:
+        if self.aborting:
+            raise Abort
+        if self.bystander is not None and self.bystander.host is not None:
+            return  # this step was taken for the observer
+        if self.blind_while in self.held or (self.loop is not None and self.loop.busy is not None):
+            self.unseen += 1
+        elif self.dirty and self.watch is not None:
+            self.dirty = False
+            self.watch()
+        if self.record is not None:
+            self.record(actor)
+
+    def park(self, actor: Actor, waiting: object, timeout: float | None = None) -> bool:
+        """Wait until `wake`, which gives True, or until the timeout fires."""
+        actor.waiting, actor.timed_out, actor.laps = waiting, False, 0
+        actor.deadline = None if timeout is None else self.elapsed + timeout
+        if actor in self.runnable:
+            self.runnable.remove(actor)
+        self.dirty = self.dirty or not actor.quiet
+        self.end_step(actor)
+        self.switch(actor, True)
+        actor.waiting = actor.deadline = None
+        return not actor.timed_out
+
+    def wake(self, actor: Actor) -> None:
+        if actor.waiting is not None and not actor.done:
+            actor.waiting = None
+            if self.bystander is None:
+                self.runnable.append(actor)
+            else:
+                self.bystander.woken(actor)
+
+    def suspend(self, actor: Actor, waiting: object) -> None:
+        """Take back a `wake` that the actor has not yet acted on."""
+        if actor.waiting is None and actor in self.runnable:
+            actor.waiting = waiting
+            self.runnable.remove(actor)
+
+    def give_way(self, actor: Actor) -> None:
+        """`actor` may be waiting in a loop for something that only another can do."""
+        actor.laps = 0
+        actor.yields += 1
+        if self.has_polled_enough(actor):
+            self.park(actor, NAP, 0)
+        else:
+            self.dirty = self.dirty or not actor.quiet
+            self.end_step(actor)
+            self.switch(actor, True)
+
+    def has_polled_enough(self, actor: Actor) -> bool:
+        return actor.number < 0 and not self.clients and actor.yields > self.patience
+
+    def switch(self, actor: Actor, free: bool) -> None:
+        """Begin the next step, and return when it is `actor`'s turn again."""
+        following = self.choose(actor, free)
+        if following is not actor:
+            self.hand_over(actor, following)
+
+    def hand_over(self, actor: Actor, following: Actor) -> None:
+        if self.loop is not None and actor.baton is self.director.baton:
+            return self.loop.drive(actor, following)
+        self.current = following
+        HOOKS[LIVE] = not following.quiet
+        following.baton.release()
+        actor.baton.acquire()
+        if self.aborting:
+            raise Abort
+
+    def halt(self, cause: Stuck | BaseException) -> NoReturn:
+        """End the schedule from any actor. The director meets `Abort`, and finds the cause here."""
+        if isinstance(cause, Stuck):
+            self.stuck = self.stuck or cause
+        else:
+            self.failure = self.failure or cause
+        self.aborting = True
+        raise Abort
+
+    # Choosing
+
+    def choose(self, last: Actor, free: bool) -> Actor:
+        if self.bystander is not None and self.bystander.host is not None:
+            return self.bystander.choose(last, free)
+        runnable, step = self.runnable, len(self.trace)
+        if step - self.progress_at > self.stall_limit or step > MAX_STEPS:
+            self._over_limit(step)
+        if self.loop is not None and self.loop.busy is not None:
+            runnable = self.eligible()
+        if not runnable:
+            while not (runnable := self.eligible()):
+                self._unblock()
+        elif last.waiting is None and not last.done:
+            if not free and step - self.turn_start >= LONGEST_TURN:
+                free = True
+            if free:
+                runnable = self._others(last)
+        actor, steps = self.policy.choose(runnable, last, free, step)
+        if free or actor is not last:
+            self.turn_start = step
+            self.turns.append((actor.number, step, not free))
+        self.until = min(step + steps, self.turn_start + LONGEST_TURN)
+        self.trace.append(actor.site)
+        return actor
+
+    def eligible(self) -> list[Actor]:
+        """While a task is in the middle of a step, no other can run on the loop's thread."""
+        if self.loop is None or (busy := self.loop.busy) is None:
+            return self.runnable
+        return [actor for actor in self.runnable if actor is busy or actor.baton is not busy.baton]
+
+    def _others(self, spinner: Actor) -> list[Actor]:
+        if all(actor.yields >= IDLE_YIELDS for actor in self.runnable) and self._time_out():
+            for actor in self.runnable:
+                actor.yields = 0
+        return [actor for actor in self.eligible() if actor is not spinner] or [spinner]
+
+    def _unblock(self) -> None:
+        self.quiet_laps += 1
+        if self.quiet_laps > self.stall_limit:
+            self.halt(endless(self.actors, self.held))
+        if self._time_out():
+            return
+        if self.clients or self.director.waiting is not REST:
+            self.halt(deadlock(self.actors, self.held))
+        self.wake(self.director)
+
+    def _time_out(self) -> bool:
+        resting = not self.clients and self.director.waiting is REST
+        due = [
+            (actor.deadline, index)
+            for index, actor in enumerate(self.actors)
+            if actor.waiting is not None and actor.deadline is not None
+            if actor.number != OBSERVER and not (resting and actor.yields > self.patience)
+        ]
+        deadline, index = min(due, default=(math.inf, 0))
+        if self.loop is not None and self.loop.fire_timer(deadline, resting):
+            return True
+        if not due:
+            return False
+        self.slept += max(0.0, deadline - self.elapsed)
+        actor = self.actors[index]
+        actor.timed_out = True
+        actor.yields += 1
+        self.wake(actor)
+        return True
+
+    def _over_limit(self, step: int) -> NoReturn:
+        if step - self.progress_at > self.stall_limit:
+            self.halt(endless(self.actors, self.held))
+        self.halt(
+            CannotRun(
+                f"A schedule passed the limit of {MAX_STEPS:,} steps while its operations still "
+                f"finished (last at {self.trace[-1].where}). Lower max-concurrency."
+            )
+        )

@@ -1,0 +1,107 @@
+"""What a user's adapter can do, and the messages for one that breaks the contract."""
+
+from __future__ import annotations
+
+import inspect
+import sysconfig
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from recon_props.engine.sites import INSTRUMENTED, short_path
+from recon_props.errors import CannotRun
+from recon_props.ledger.spec import LedgerSpec
+
+Factory = Callable[[], Any]
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """The parts of the contract that an adapter has, and what its ledger promises."""
+
+    spec: LedgerSpec
+    methods: frozenset[str]
+
+    def has(self, method: str) -> bool:
+        return method in self.methods
+
+
+def declared_spec(ledger: object, factory: Factory) -> LedgerSpec | None:
+    spec = getattr(ledger, "spec", None) or getattr(factory, "spec", None)
+    if spec is not None and not isinstance(spec, LedgerSpec):
+        raise CannotRun(f"{defined_at(factory)}: spec is {spec!r}. Make it a LedgerSpec(...).")
+    return spec
+
+
+def methods_of(ledger: object, factory: Factory) -> frozenset[str]:
+    """The adapter's public methods. Raises if the contract needs one that it lacks."""
+    optional = ("transfer", "post", "entries", "reverse", "lookup", "close")
+    names = {*dir(type(ledger)), *getattr(ledger, "__dict__", ())}
+    found = {
+        name
+        for name in names
+        if not name.startswith("_")
+        and (
+            callable(held := inspect.getattr_static(ledger, name)) or isinstance(held, classmethod)
+        )
+    }
+    found |= {n for n in ("open_account", "balance", *optional) if callable(getattr(ledger, n, 0))}
+    missing = [name for name in ("open_account", "balance") if name not in found]
+    missing += [] if found & {"transfer", "post"} else ["transfer (or post)"]
+    if missing:
+        raise CannotRun(
+            f"{defined_at(factory)}: {type(ledger).__name__} lacks {' and '.join(missing)}.\n"
+            "An adapter needs open_account(account), balance(account_id), and either "
+            "transfer(key, source, destination, amount) or post(transaction)."
+        )
+    return frozenset(found)
+
+
+def defined_at(thing: Any) -> str:
+    """`file:line` of a class or function, or else its name."""
+    thing = getattr(thing, "func", thing)
+    try:
+        path = inspect.getsourcefile(inspect.unwrap(thing)) or ""
+        return f"{short_path(path)}:{inspect.getsourcelines(thing)[1]}"
+    except (OSError, TypeError):
+        return str(getattr(thing, "__qualname__", thing))
+
+
+def raised_at(error: BaseException) -> str | None:
+    """`file:line` of the innermost line of the user's that `error` passed through."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{short_path(error.filename)}:{error.lineno}"
+    places = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_code.co_filename in INSTRUMENTED or _is_users(frame.f_globals)
+    ]
+    return f"{short_path(places[-1][0])}:{places[-1][1]}" if places else None
+
+
+def _is_users(namespace: dict[str, Any]) -> bool:
+    path = str(namespace.get("__file__", _STANDARD_LIBRARY))
+    ours = str(namespace.get("__name__")).startswith("recon_props.")
+    return not (ours or path.startswith(_STANDARD_LIBRARY) or "-packages" in path)
+
+
+def describe(error: BaseException) -> str:
+    """Such as `KeyError: 'bob' at wallet.py:31`."""
+    where = raised_at(error)
+    return f"{_summary(error)} at {where}" if where else _summary(error)
+
+
+def _summary(error: BaseException) -> str:
+    text = str(error).strip().partition("\n")[0][:300]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def broke(what: str, error: BaseException, owner: Any, way_out: str) -> CannotRun:
+    """The error for user code that raised where the contract does not let it."""
+    where = raised_at(error) or defined_at(owner)
+    if isinstance(error, CannotRun):
+        return CannotRun(f"{where}: {error}")
+    return CannotRun(f"{where}: {what} raised {_summary(error)}\n{way_out}")

@@ -1,0 +1,118 @@
+"""Reads the ledger through its own `balance` and `entries`, and makes views of it."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from inspect import isawaitable
+from typing import Any
+
+from recon_props.engine.aside import WouldWait
+from recon_props.engine.scheduler import Simulation
+from recon_props.engine.tasks import finish
+from recon_props.errors import CannotRun
+from recon_props.ledger.adapter import defined_at
+from recon_props.ledger.history import History
+from recon_props.ledger.journal import BadValue, Journal, exact
+from recon_props.ledger.script import ZERO
+from recon_props.ledger.view import View
+
+_WAY_OUT = {
+    "balance": "Return a Decimal for every open account, and Decimal(0) for one with no postings.",
+    "entries": "Return Entry(key, [Leg(account, side, amount), ...], recorded_at) for each posting.",
+}
+
+
+class Observer:
+    def __init__(self, sim: Simulation, ledger: Any, history: History) -> None:
+        self.sim = sim
+        self.ledger = ledger
+        self.history = history
+        script = self.script = history.script
+        self.journal = Journal(script) if script.abilities.has("entries") else None
+        #: What is read: each account, then `None` for the journal.
+        self._subjects: list[str | None] = [*script.ids, None] if self.journal else [*script.ids]
+        #: The latest reading of each, or `None` where it was hidden.
+        self.reading: list[Any] = []
+        #: The lock that a read always takes first: while it is held, there is no need to try.
+        self._doors: dict[str | None, object] = {}
+        self.error: tuple[str, BaseException] | None = None
+
+    async def read(self) -> None:
+        ledger, held, doors = self.ledger, self.sim.held, self._doors
+        reading: list[Any] = []
+        self.error = None
+        for subject in self._subjects:
+            value = None
+            if doors.get(subject) not in held:
+                try:
+                    value = ledger.entries() if subject is None else ledger.balance(subject)
+                    if type(value) is not Decimal:
+                        value = await self._completed(subject, value)
+                except WouldWait as wait:
+                    value = None
+                    self._note_door(subject, wait.door)
+                except Exception as error:
+                    value = self._failed(subject, error)
+            reading.append(value)
+        self.reading = reading
+
+    async def _completed(self, subject: str | None, value: Any) -> Any:
+        if type(value) is not list and isawaitable(value):
+            value = await finish(value)
+        if value is None:
+            raise BadValue("None")
+        if subject is not None:
+            return value
+        return [entry async for entry in value] if hasattr(value, "__aiter__") else list(value)
+
+    def _note_door(self, subject: str | None, door: object) -> None:
+        if door is not None:
+            doors = self._doors
+            doors[subject] = door
+            if len(doors) == len(self._subjects) and len(set(doors.values())) == 1:
+                self.sim.blind_while = door
+
+    def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
+        if subject is not None and self.script.index[subject] >= len(self.script.opened):
+            return ZERO  # a ghost holds nothing, unless the ledger opened it unasked
+        self.error = self.error or (
+            "entries()" if subject is None else f"balance({subject!r})",
+            error,
+        )
+        return None
+
+    def view(self, at_rest: bool) -> View:
+        """The latest reading, as a view."""
+        script, journal = self.script, self.journal
+        given = amounts = self.reading[: len(script.ids)]
+        method, whole = "balance", True
+        try:
+            if at_rest and self.error is not None and isinstance(self.error[1], BadValue):
+                method = self.error[0].partition("(")[0]
+                raise self.error[1]
+            for value in given:
+                if type(value) is not Decimal or not value.is_finite():
+                    amounts = [None if value is None else exact(value) for value in given]
+                    whole = not any(value is None for value in given)
+                    break
+            method = "entries"
+            if journal is not None and self.reading[-1] is not None:
+                journal.update(self.reading[-1])
+            else:
+                journal = None
+        except BadValue as bad:
+            where = defined_at(getattr(self.ledger, method))
+            raise CannotRun(f"{where}: {method} returned {bad}.\n{_WAY_OUT[method]}") from None
+        if len(script.opened) < len(script.ids):
+            amounts = self._with_ghosts(amounts)
+        lagging = not at_rest and self.sim.threads > 0
+        return View(self.ledger, at_rest, self.history, given, amounts, whole, journal, lagging)
+
+    def _with_ghosts(self, amounts: list[Any]) -> list[Any]:
+        """A ledger that opens an account unasked cannot know on which side we think it is normal."""
+        amounts = amounts.copy()
+        low, _ = self.history.bounds()
+        for index in range(len(self.script.opened), len(amounts)):
+            if amounts[index]:
+                amounts[index] = abs(amounts[index]) * (-1 if low[index] < 0 else 1)
+        return amounts

@@ -1,0 +1,1 @@
+"""Playing, searching, shrinking and replaying; shards, and the gate."""

@@ -1,0 +1,332 @@
+"""One schedule: make a ledger, fund it, let the clients race, and judge it at rest."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine
+from dataclasses import replace
+from functools import partial
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from recon_props.checks import local, outcomes
+from recon_props.checks.check import PROGRESS, Mismatch
+from recon_props.checks.judge import RACE, REST, Finding, Judge
+from recon_props.engine import threads
+from recon_props.engine.actors import DIRECTOR, Abort
+from recon_props.engine.aside import Aside, PatientAside, WouldWait, run_now
+from recon_props.engine.loop import LOOP
+from recon_props.engine.policies import Policy
+from recon_props.engine.sites import Site
+from recon_props.engine.stuck import Stuck
+from recon_props.engine.tasks import finish
+from recon_props.errors import CannotRun
+from recon_props.ledger.adapter import broke, describe
+from recon_props.ledger.client import Clients
+from recon_props.ledger.history import ACKNOWLEDGED, REFUSED, Attempt, History
+from recon_props.ledger.observer import Observer
+from recon_props.ledger.scenario import Operation, Scenario, Turn
+from recon_props.ledger.script import Order, Posting, Script
+from recon_props.ledger.view import View
+
+if TYPE_CHECKING:
+    from recon_props.run.simulator import Simulator
+
+T = TypeVar("T")
+
+
+class Play:
+    """Call `run` on the director's thread; afterwards the attributes say what happened."""
+
+    def __init__(
+        self, simulator: Simulator, script: Script, policy: Policy, at_rest_only: bool = False
+    ) -> None:
+        self.simulator = simulator
+        self.script = script
+        self.policy = policy
+        #: Reads can fill caches and so hide a race, so some schedules make none until the end.
+        self.at_rest_only = at_rest_only
+        self.history = History(script)
+        self.judge = Judge(self.history)
+        self.findings: dict[str, Finding] = self.judge.findings
+        #: The ledger refused the baseline, as it may, so nothing was tested.
+        self.void = False
+        self.trace: list[Site] = []
+        self.turns: list[tuple[int, int, bool]] = []
+        self.stuck: Stuck | None = None
+        self.unseen = 0
+        #: The local checks that applied to some view, and those that the baseline itself breaks.
+        self.checked: set[str] = set()
+        self._muted: set[str] = set()
+        self._seen: tuple[list[Any], int] | None = None
+        self._hidden_since: int | None = None
+        self._aside: Aside | None = None
+        self.ledger: Any = None
+
+    def run(self) -> Play:
+        simulator, script = self.simulator, self.script
+        stall_limit = simulator.stall_limit(len(script.clients))
+        sim = self.sim = simulator.session.simulation(script.scenario.seed, stall_limit)
+        sim.patience += 3 * script.size
+        if simulator.is_async:
+            LOOP.attach(sim)
+        try:
+            self._do(self._set_up())
+            sim.settle()
+            if not (self.void or self.findings or self.at_rest_only):
+                self._do(self._look_at_rest())
+            if not (self.void or self.judge.blocked):
+                self._race()
+                if self._do(self._rest()):
+                    sim.settle()
+                    self._do(self._look_at_rest())
+        except Abort:
+            self._note_abort()
+        finally:
+            try:
+                if not sim.aborting and hasattr(self.ledger, "close"):
+                    self._close()
+            finally:
+                sim.close()
+        if sim.failure is not None:
+            raise sim.failure
+        return self
+
+    def _do(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        return LOOP.run(coroutine) if self.simulator.is_async else run_now(coroutine)
+
+    async def _set_up(self) -> None:
+        ledger = self.ledger = await self.simulator.new_ledger()
+        self.clients = Clients(self.sim, ledger, self.history)
+        self.observer = Observer(self.sim, ledger, self.history)
+        for account in self.script.opened:
+            try:
+                if (opened := ledger.open_account(account)) is not None and isawaitable(opened):
+                    await finish(opened)
+            except Exception as error:
+                way_out = (
+                    f"The account was {account}. Make the adapter open it in a new, empty ledger, "
+                    "or name the types and currencies that it has in its LedgerSpec."
+                )
+                raise broke("open_account", error, ledger.open_account, way_out) from None
+        await self.opened()
+        actor = self.sim.current
+        for order in self.script.funding:
+            attempt = await self.clients.send(actor, order)
+            if attempt.outcome != ACKNOWLEDGED:
+                self._judge_answers([attempt])
+                self.void = not self.findings
+                return
+        if self.simulator.local.checks:
+            self._muted = self.simulator.excused_at(self._blank_view())
+        if self.script.before:
+            await self.clients.perform(self.script.before)
+
+    async def opened(self) -> None:
+        """The accounts are open, and nothing has been posted."""
+
+    def _race(self) -> None:
+        sim, simulator = self.sim, self.simulator
+        for number, orders in enumerate(self.script.clients, 1):
+            if simulator.is_async:
+                LOOP.spawn(number, self.clients.perform(orders))
+            else:
+                sim.spawn(number, partial(_perform, self.clients, orders))
+        if not self.at_rest_only:
+            self._aside = PatientAside(sim) if simulator.reads_need_care else Aside(sim)
+            sim.watch = self._watch
+        self.judge.phase = RACE
+        self.racing()
+        sim.race(len(self.script.clients), self.policy)
+        self._end_race()
+        if self._aside is not None:
+            self._aside.finish()
+            sim.settle()
+
+    def racing(self) -> None:
+        """The clients are about to start."""
+
+    def _end_race(self) -> None:
+        sim = self.sim
+        sim.watch = sim.record = sim.blind_while = None
+        ended = bool(sim.turns) and sim.turns[-1][0] == DIRECTOR
+        self.turns = sim.turns[: len(sim.turns) - ended]
+        self.trace = sim.trace[: len(sim.trace) - ended]
+        self.unseen = len(self.trace) if self.at_rest_only else self.unseen + sim.unseen
+        self.judge.phase, self.judge.step = REST, len(self.trace)
+
+    def _watch(self) -> None:
+        """The observer's turn, after a step that may have written."""
+        sim, aside = self.sim, self._aside
+        assert aside is not None
+        step = self.judge.step = len(sim.trace)
+        if self._hidden_since is not None and sim.blind_while is None:
+            self.unseen += step - self._hidden_since
+        self._hidden_since = step
+        if not aside.run(self.observer.read):
+            return
+        view = self._judge_reading(at_rest=False)
+        if view.whole:
+            self._hidden_since = None
+            if self.simulator.local.checks and aside.run(partial(self._try_local, view)):
+                self._note_local()
+
+    def _judge_reading(self, at_rest: bool) -> View:
+        seen = self.observer.reading, len(self.history.events)
+        view = self.judge.view
+        if view is None or seen != self._seen or at_rest or view.at_rest:
+            self._seen = seen
+            view = self.simulator.exactly(self._judge_view, at_rest)
+        return view
+
+    def _judge_view(self, at_rest: bool) -> View:
+        try:
+            view = self.observer.view(at_rest)
+        except CannotRun as error:
+            self.sim.halt(error)
+        self.judge.look(view, self.sim.elapsed)
+        return view
+
+    async def _try_local(self, view: View) -> None:
+        """These may call the ledger, so they run as a reader; and may be thrown away as one."""
+        self._local: list[tuple[str, Mismatch | None]] = []
+        for check in self.simulator.local.checks:
+            if check.id not in self._muted:
+                try:
+                    applied, mismatch = local.judge(check, view)
+                except WouldWait:
+                    continue
+                except CannotRun as error:
+                    self.sim.halt(error)
+                if applied:
+                    self._local.append((check.id, mismatch))
+
+    def _note_local(self) -> None:
+        for check, mismatch in self._local:
+            self.checked.add(check)
+            self.judge.note(check, [mismatch] if mismatch else [])
+
+    async def _look_at_rest(self) -> View:
+        await self.observer.read()
+        view = self._judge_reading(at_rest=True)
+        if (failed := self.observer.error) is not None:
+            answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {describe(failed[1])}")
+            self.judge.note(PROGRESS, [answers])
+        elif self.simulator.local.checks:
+            await self._try_local(view)
+            self._note_local()
+        return view
+
+    async def _rest(self) -> bool:
+        """Judge the answers, and try again what failed. Was anything tried?"""
+        view = await self._look_at_rest()
+        history = self.history
+        if self.judge.blocked or not self.script.predictable:
+            return False
+        failed = [attempt for attempt in history.attempts if attempt.outcome != ACKNOWLEDGED]
+        if not failed:
+            return False
+        if not self.sim.struck_thread:  # else the fault may have struck any of them
+            self._judge_answers(failed)
+        retried = False
+        for posting in self.simulator.exactly(self._undone, view):
+            if self.judge.blocked:
+                return False
+            if self.simulator.exactly(self._is_affordable, posting):
+                retried = True
+                order = Order(Operation("post", posting.legs, posting.key), posting)
+                attempt = await self.clients.send(self.sim.current, order)
+                self._judge_answers([attempt], repeats_excused=False)
+                if attempt.outcome not in (ACKNOWLEDGED, REFUSED):
+                    break  # its effect is unknown, and so is what is affordable now
+        return retried
+
+    def _undone(self, view: View) -> list[Posting]:
+        """What failed without effect, ready to be tried again under a new key."""
+        history = self.history
+        doubts = len(history.doubtful())
+        if history.unexplained or (happened := history.explain(view.amounts)) is None:
+            return []
+        history.resolve(happened)
+        again = []
+        for posting, attempts in history.by_posting.items():
+            if posting.optional or history.happened(posting):
+                continue
+            if posting.method != "reverse":
+                again.append(self.script.posting(f"{posting.key}-again", posting.legs))
+            elif doubts <= 1 and not any(a.outcome == REFUSED and not a.fault for a in attempts):
+                again.append(posting)  # a reversal has no key of ours, and a refusal is final
+        return again
+
+    def _is_affordable(self, posting: Posting) -> bool:
+        low, high = self.history.bounds()
+        room = [(low[index], high[index]) for index, _ in posting.effect]
+        return not outcomes.overdraws(self.history, posting, room)
+
+    def _judge_answers(self, attempts: list[Attempt], repeats_excused: bool = True) -> None:
+        may_refuse = partial(self.simulator.local.may_refuse, self._blank_view())
+        found = outcomes.affordable_succeeds(self.history, attempts, may_refuse, repeats_excused)
+        self.simulator.exactly(self.judge.note, PROGRESS, found)
+
+    def _blank_view(self) -> View:
+        """What the answers so far say that the ledger holds, without asking it."""
+        amounts = self.simulator.exactly(self.history.bounds)[0].copy()
+        return View(self.ledger, True, self.history, amounts, amounts, True, None)
+
+    def _note_abort(self) -> None:
+        sim = self.sim
+        if self.judge.phase == RACE:
+            self._end_race()
+        if sim.failure is None and sim.stuck is None:
+            raise Abort  # the session was cancelled
+        if (stuck := sim.stuck) is None:
+            return
+        if any(waiter.holder is None for waiter in stuck.waiters) and (at := threads.outsider()):
+            sim.failure = CannotRun(
+                f"{at}: this thread was started outside the ledger's constructor, so it cannot be "
+                "scheduled, and a client waits for it.\nStart it when the adapter is made."
+            )
+        self.stuck = stuck
+        died = "".join(f"; a thread died of {describe(e)}" for e in sim.thread_errors[:1] if e)
+        self.judge.note(PROGRESS, [Mismatch("every operation ends", f"{stuck}{died}")])
+
+    def _close(self) -> None:
+        async def close() -> None:
+            if isawaitable(closed := self.ledger.close()):
+                await finish(closed)
+
+        try:
+            self._do(close())
+        except Abort:
+            if self.sim.stuck is not None and not self.findings:
+                self.sim.failure = CannotRun(f"close() never returns: {self.sim.stuck}")
+        except Exception as error:
+            if not self.findings:
+                raise broke("close()", error, self.ledger.close, "Make it safe to call.") from None
+
+    # What happened
+
+    @property
+    def switches(self) -> int:
+        return sum(preempts for _, _, preempts in self.turns)
+
+    def pinned(self) -> Scenario:
+        """The scenario, with the schedule that this play took."""
+        following = [*self.turns[1:], (DIRECTOR, 0, False)]
+        schedule = [
+            Turn(actor, end - start if preempted else None)
+            for (actor, start, _), (_, end, preempted) in zip(self.turns, following, strict=False)
+        ]
+        return replace(self.script.scenario, schedule=tuple(schedule))
+
+    def summary(self) -> str:
+        """Each operation's outcome and the final balances, for the checksum."""
+        calls = " ".join(
+            f"{a.client}:{a.posting.key if a.posting else a.order.operation.name}={a.outcome}"
+            for a in self.history.attempts
+        )
+        amounts = self.judge.view.amounts if self.judge.view else ()
+        return f"{calls} | {' '.join(map(str, amounts))} | {' '.join(self.findings)}"
+
+
+def _perform(clients: Clients, orders: list[Order]) -> None:
+    run_now(clients.perform(orders))
