@@ -1,6 +1,7 @@
 """Finds the entries of one turn that touch an account, and what its real balance did."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import groupby
 
@@ -25,22 +26,20 @@ def touching(
     verdict = store.committed(turn) or {}
     rules = verdict.get("derivedBy", {"reasons": settings.reasons, "oneSided": settings.one_sided})
     rates = {each["currencyCode"]: Decimal(each["rate"]) for each in verdict.get("rates", ())}
-    tests = [f"contains(lower(account), lower({literal(wanted)}))"]
-    if whole:
-        tests.insert(0, f"account = {literal(wanted)}")
     try:
         with connect() as db:
             journal.open_turn(db, store, turn, rules["reasons"], rules["oneSided"])
-            legs = _legs_with_conversions(store, turn)
-            for test in tests:
+            for test, narrowing in _tests(wanted, whole):
                 db.run(f"""CREATE OR REPLACE TABLE found AS
-                    SELECT DISTINCT booked, id, created_at FROM {legs} WHERE {test}""")
-                count = db.value("SELECT count(DISTINCT (booked, id)) FROM found")
+                    SELECT booked, id, min(created_at) AS created_at
+                    FROM {_legs_with_conversions(store, turn, narrowing)} WHERE {test}
+                    GROUP BY booked, id""")
+                count = db.value("SELECT count(*) FROM found")
                 balances = _balances(db, store, turn, test)
                 if count or balances["accounts"]:
                     break
             return balances | {
-                "entries": _page(db, legs, page, rates),
+                "entries": _page(db, store, turn, page, rates),
                 "entryCount": count,
                 "page": page,
                 "pages": max(1, -(-count // PAGE)),
@@ -50,11 +49,19 @@ def touching(
         raise CannotRun(f"Turn {turn} of {store.root} cannot be read: {why}") from error
 
 
-def _legs_with_conversions(store: Store, turn: int) -> str:
+def _tests(wanted: str, whole: bool) -> Iterator[tuple[str, str]]:
+    """A test of `account`, with a cheaper one of `ref` that spares building every leg's name."""
+    if whole and ":" in wanted:
+        rest = wanted.partition(":")[2]
+        yield f"account = {literal(wanted)}", among("ref", (rest, rest.rpartition(":")[0]))
+    yield f"contains(lower(account), lower({literal(wanted)}))", "true"
+
+
+def _legs_with_conversions(store: Store, turn: int, narrowing: str = "true") -> str:
     """A conversion's entry moves each remainder from the contra leg that holds it to `fx:`."""
-    own = """SELECT false AS booked, id, type, site, created_at, leg, role, account, currency,
+    own = f"""SELECT false AS booked, id, type, site, created_at, leg, role, account, currency,
         amount, coalesce(anchor, 0) AS stated,
-        CASE WHEN anchor IS NULL THEN amount ELSE 0 END AS unpriced FROM legs"""
+        CASE WHEN anchor IS NULL THEN amount ELSE 0 END AS unpriced FROM legs WHERE {narrowing}"""
     if not store.conversions(turn).exists():
         return f"({own})"
     return f"""({own} UNION ALL
@@ -64,12 +71,17 @@ def _legs_with_conversions(store: Store, turn: int) -> str:
         FROM {parquet(store.conversions(turn))}, (VALUES (1), (-1)) AS sides(sign))"""
 
 
-def _page(db: Database, legs: str, page: int, rates: dict[str, Decimal]) -> list[Json]:
-    keys = db.rows(f"""SELECT booked, id FROM found GROUP BY booked, id
-        ORDER BY booked, min(created_at), length(id), id LIMIT {PAGE} OFFSET {(page - 1) * PAGE}""")
+def _page(
+    db: Database, store: Store, turn: int, page: int, rates: dict[str, Decimal]
+) -> list[Json]:
+    keys = db.rows(f"""SELECT booked, id FROM found
+        ORDER BY booked, created_at, length(id), id LIMIT {PAGE} OFFSET {(page - 1) * PAGE}""")
+    on_page = among("id", (key[1] for key in keys))
+    db.run(f"CREATE TABLE page AS FROM lines WHERE {on_page}")
+    db.run("CREATE OR REPLACE VIEW lines AS FROM page")  # only these need their legs derived
     rows = db.rows(f"""
         SELECT booked, id, type, site, created_at, role, account, currency, amount, stated, unpriced
-        FROM {legs} WHERE {among("id", (key[1] for key in keys))}
+        FROM {_legs_with_conversions(store, turn)} WHERE {on_page}
         ORDER BY booked, id, type, site, created_at, leg, role DESC, currency, account""")
     entries = defaultdict(list)
     for (booked, entry_id, row_type, site, created), group in groupby(rows, lambda row: row[:5]):

@@ -89,6 +89,11 @@ def _is_unclosed(reason: Json) -> bool:
     return bool(reason["closed"] and reason["mint"] != reason["sink"])
 
 
+def _spelling_hint(finding: Json) -> str:
+    other = finding["alsoSpelled"]
+    return f"; is {other} the same name, spelled another way?" if other else ""
+
+
 def findings(verdict: Json) -> list[Finding]:
     found = []
     for each in verdict["trialBalance"]["findings"]:
@@ -103,15 +108,14 @@ def findings(verdict: Json) -> list[Finding]:
             text += " with no rows at all (uninstrumented)"
         else:
             text += f", but its rows say {each['ledgerDelta']}"
-        if each["alsoSpelled"]:
-            text += f"; is it {each['alsoSpelled']}, spelled another way?"
+        text += _spelling_hint(each)
         sites = each["candidateEmitSites"]
         found.append(Finding("stockVsFlow", each["status"], text, sites, each["account"]))
     supply = verdict["moneySupply"]
     for each in supply["unmatched"]:
         text = (
             f"the rows of {each['subject']} and {each['counterparty']} about each other "
-            f"leave {each['amount']} {each['currencyCode']}"
+            f"leave {each['amount']} {each['currencyCode']}{_spelling_hint(each)}"
         )
         account = f"{each['subject']}:{each['currencyCode']}"
         found.append(Finding("moneySupply", each["status"], text, each["emitSites"], account))

@@ -116,7 +116,7 @@ def test_the_verdict_gives_exact_figures_whatever_the_decimal_context(shadow):
     supply = verdict.money_supply
     assert supply["unmatched"] == [
         {"subject": A, "counterparty": "bank:ghost", "currencyCode": "USD", "status": R}
-        | {"amount": "15300000000000.123456", "emitSites": ["bank.py:3"]}
+        | {"amount": "15300000000000.123456", "emitSites": ["bank.py:3"], "alsoSpelled": None}
     ]
     assert [
         (f["currencyCode"], f["sunk"], f["netDrift"], f["residual"]) for f in supply["findings"]
@@ -189,9 +189,12 @@ def test_late_rows_show_in_the_next_verdict_and_then_in_their_own(shadow):
 
 
 def test_a_name_spelled_two_ways_is_pointed_out(shadow):
-    shadow.emit_tx(row("Character:007", 5))
+    shadow.emit_tx(row("character:007", 5))
     findings = shadow.close_turn(1, {"character:7:USD": 5}).stock_vs_flow["findings"]
-    assert [f["alsoSpelled"] for f in findings] == ["character:7:USD", "Character:007:USD"]
+    assert [f["alsoSpelled"] for f in findings] == ["character:7:USD", "character:007:USD"]
+    shadow.emit_tx_bulk([row(A, -5, "character:B.", turn=2), row(B, 5, A, turn=2)])
+    unmatched = shadow.close_turn(2, {}).money_supply["unmatched"]
+    assert [each["alsoSpelled"] for each in unmatched] == [B, None]
 
 
 def test_no_tolerance_is_not_upset_by_floating_point(tmp_path):

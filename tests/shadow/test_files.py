@@ -38,6 +38,8 @@ SAME = {
     "ragged.csv": CSV.replace("USD,,", "USD"),
     "notes.csv": CSV.replace("Id\n", "Id,note\n").replace("c,7\n", 'c,7,"two\nlines"\n'),
     "a [copy]*.jsonl": JSONL,
+    "capitals.csv": CSV.replace(",c,", ",C,"),
+    "accents.jsonl": JSONL.replace("ë", "e\u0308").replace('"c"', '" c "'),
     "bom.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
     "snake.ndjson": JSONL.replace("counterpartyType", "counterparty_type"),
     "mixed.jsonl": JSONL.replace("counterpartyId", "CounterpartyID", 1),
@@ -64,7 +66,7 @@ REFUSED = {
     "nan.jsonl": (JSONL.replace("-20", "NaN"), ":2: amount is 'NaN'"),
     "turn.jsonl": ("\n" + JSONL.replace(":1,", ":1.5,"), ":2: turn is '1.5'"),
     "torn.jsonl": (JSONL[:-9], ":3: this is not JSON"),
-    "array.json": ("[" + JSONL.split("\n")[0] + "]", ":1: this is not an object"),
+    "array.json": ("[" + JSONL.split("\n")[0] + "]", ":1: this is a JSON array"),
     "nested.jsonl": (JSONL.replace(":7,", ':{"$oid":"7"},'), ":3: subjectId .*text or a number"),
     "book.xlsx": (b"PK", " is not a kind of file that we read"),
     "torn.parquet": (b"PAR1", " is not a whole Parquet file"),
@@ -83,7 +85,7 @@ def with_clean_rows(shadow):
 
 
 def test_the_clean_file_reconciles(with_clean_rows):
-    balances = save("b.csv", 'Account;Balance\nc:Zoë:USD;"1.214,500"\n\nc:7:usd;20,00\n')
+    balances = save("b.csv", 'Account;Balance\nc:Zoë:USD;"1.214,500"\n\nC:7:usd;20,00\n')
     rates = save("r.csv", "Rates\nCurrency Code,Rate\nusd,1.085\n")
     verdict = with_clean_rows.reconcile(1, balances=balances, rates=rates)
     assert (verdict.status, verdict.rates[0]["rate"]) == ("green", "1.085")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
+from recon_props.shadow.checks.lookalikes import lookalikes
 from recon_props.shadow.checks.turn import SITES, Turn
 from recon_props.shadow.rates import ANCHOR_PARTS, sum_anchors
 from recon_props.shadow.verdict import LISTED, Json
@@ -95,7 +96,7 @@ def _find_conversions(turn: Turn) -> None:
 
 def _largest_unmatched(turn: Turn) -> list[Json]:
     order = "abs(remainder) DESC, first, second, currency"
-    return turn.db.records(f"""
+    largest = turn.db.records(f"""
         WITH largest AS (FROM unmatched ORDER BY {order} LIMIT {LISTED})
         SELECT subject, counterparty, currency AS currencyCode, remainder AS amount,
             {turn.status_of_remainder("remainder")} AS status, emitSites
@@ -104,3 +105,5 @@ def _largest_unmatched(turn: Turn) -> list[Json]:
             FROM {_STILL_OPEN} SEMI JOIN largest USING (first, second, currency) GROUP BY ALL
         ) USING (first, second, currency)
         ORDER BY {order}""")
+    alike = lookalikes(each[side] for each in largest for side in ("subject", "counterparty"))
+    return [each | {"alsoSpelled": alike.get(each["counterparty"])} for each in largest]

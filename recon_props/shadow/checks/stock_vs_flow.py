@@ -1,5 +1,6 @@
 """Stock against flow: each real balance moved by what its legs say."""
 
+from recon_props.shadow.checks.lookalikes import lookalikes
 from recon_props.shadow.checks.turn import SITES, Turn
 from recon_props.shadow.database import among
 from recon_props.shadow.verdict import AMBER, GREEN, LISTED, RED, Json, worst
@@ -37,16 +38,7 @@ def check(turn: Turn) -> Json:
 def _explain(turn: Turn, findings: list[Json]) -> None:
     is_listed = among("account", (finding["account"] for finding in findings))
     sites = dict(turn.db.rows(f"SELECT account, {SITES} FROM legs WHERE {is_listed} GROUP BY 1"))
-    # What a spreadsheet or a careless export does to a name: case, spaces, 007 to 7, 7 to 7.0.
-    plain = r"regexp_replace(lower(account), '\s|\.0+(:)|(:)0+\B', '\1\2', 'g')"
-    alike = dict(
-        turn.db.rows(f"""
-            WITH named AS (SELECT account, {plain} AS plain FROM accounts WHERE divergence <> 0)
-            SELECT one.account, min(other.account)
-            FROM (FROM named WHERE {is_listed}) AS one JOIN named AS other
-                ON one.plain = other.plain AND one.account <> other.account
-            GROUP BY 1""")
-    )
+    alike = lookalikes(finding["account"] for finding in findings)
     for finding in findings:
         finding["uninstrumented"] = finding["account"] not in sites
         finding["candidateEmitSites"] = sites.get(finding["account"], [])

@@ -30,6 +30,8 @@ _decode = json.JSONDecoder(
 
 def _objects(path: Path) -> Iterator[tuple[int, _Pairs]]:
     for line, text in enumerate(lines(path), 1):
+        if text.lstrip().startswith("["):
+            raise CannotRun(f"{path.name}:{line}: this is a JSON array. {_ONE_A_LINE}")
         if text.strip():
             try:
                 parsed = _decode(text)

@@ -16,7 +16,12 @@ def lines(path: Path) -> Iterator[str]:
                     f"{path.name}:{number}: the line is over the limit of {MAX_LINE:,} "
                     "characters. Write one row a line."
                 )
-            if "\0" in line or not (line.isascii() or _is_unicode(line)):
+            if "\0" in line:
+                raise CannotRun(
+                    f"{path.name}:{number}: this is not UTF-8 text: it holds a zero byte, as "
+                    "UTF-16 does. Save the file as UTF-8."
+                )
+            if not (line.isascii() or _is_unicode(line)):
                 raise CannotRun(f"{path.name}:{number}: this is not UTF-8. Save the file as UTF-8.")
             yield line
 

@@ -33,25 +33,41 @@ def too_fine(text: str) -> str:
             AND {digits} - length({whole}) - coalesce(try_cast({exponent} AS INT), 0) > 18 END"""
 
 
-def currency(text: str) -> str:
+def _name(text: str) -> str:
+    """Spaces around a name, and how its accents are encoded, are no part of it."""
+    padded = f"starts_with({text}, ' ') OR ends_with({text}, ' ')"
+    return f"nfc_normalize(CASE WHEN {padded} THEN trim({text}, ' ') ELSE {text} END)"
+
+
+def _kind(text: str) -> str:
+    """`Character` and `CHARACTER` are `character`, while `stateParty` keeps its spelling."""
+    return f"CASE WHEN {text} < '[' AND {text} >= 'A' THEN lower({text}) ELSE {text} END"
+
+
+def _currency(text: str) -> str:
     """A code of three letters is the same code in any case."""
     return f"CASE WHEN strlen({text}) = 3 THEN upper({text}) ELSE {text} END"
+
+
+def _tidied(source: Source, *fields: str) -> str:
+    names = ", ".join(f"{_name(field)} AS {field}" for field in fields)
+    return f"(SELECT * REPLACE ({names}) FROM {source.relation})"
 
 
 class _Rules:
     def __init__(self, source: Source) -> None:
         self._source = source
 
-    def _name(self, field: str) -> str:
+    def _their(self, field: str) -> str:
         return self._source.columns.get(field, field)
 
     def bad(self, field: str, when: str, why: str) -> Rule:
         shown = f'left("{field}"::VARCHAR, 80)'
-        before, after = literal(f"{self._name(field)} is '"), literal(f"', {why}")
+        before, after = literal(f"{self._their(field)} is '"), literal(f"', {why}")
         return when, f"{before} || {shown} || {after}"
 
     def missing(self, field: str, when: str | None = None, hint: str = "") -> Rule:
-        return when or _empty(field), literal(f"{self._name(field)} is missing{hint}")
+        return when or _empty(field), literal(f"{self._their(field)} is missing{hint}")
 
     def number(self, field: str, *, exact: bool, optional: bool = False) -> list[Rule]:
         rules = [] if optional else [self.missing(field, f'"{field}" IS NULL')]
@@ -98,6 +114,8 @@ def rows(source: Source, default_turn: int | None = None) -> str:
         WHEN regexp_full_match(turn, '[-+]?[0-9]+([.,]0*)?')
         THEN try_cast(replace(turn, ',', '.') AS BIGINT) END"""
     no_kind, no_ref = _empty("counterpartyType"), _empty("counterpartyId")
+    parties = ("subjectType", "subjectId", "counterpartyType", "counterpartyId")
+    tidied = _tidied(source, "type", "currencyCode", *parties)
     unnumbered = "" if source.spooled else ". Add it, or give --turn"
     rules = [
         *([("unreadable IS NOT NULL", "unreadable")] if source.spooled else []),
@@ -111,23 +129,25 @@ def rows(source: Source, default_turn: int | None = None) -> str:
         say.missing("counterpartyId", f"{no_ref} AND NOT {no_kind}"),
         *map(say.word, ("subjectType", "counterpartyType", "currencyCode")),
         *map(say.scalar, ("subjectId", "counterpartyId")),
-        say.real("subjectType", "subjectType", f"{leg} IS NULL"),
-        say.real("counterpartyType", "counterpartyType"),
+        say.real("subjectType", "kind", f"{leg} IS NULL"),
+        say.real("counterpartyType", "other_kind"),
     ]
     return f"""
-        SELECT line, {_problem(rules)} AS problem,
-            coalesce(nullif(id, ''), _id) AS id, its_turn AS turn, type,
+        SELECT line, coalesce(nullif(id, ''), _id) AS id, its_turn AS turn, type,
             {leg} AS leg, {legs} AS legs,
-            subjectType AS kind, subjectId AS ref, {currency("currencyCode")} AS currency,
+            {_kind("subjectType")} AS kind, subjectId AS ref,
+            {_currency("currencyCode")} AS currency,
             exact AS amount, anchor,
             CASE WHEN exact = 0 AND anchor = 0 THEN NULL WHEN exact = anchor THEN 1
                 ELSE exact::DOUBLE / anchor::DOUBLE END AS implied_rate,
-            nullif(counterpartyType, '') AS other_kind, nullif(counterpartyId, '') AS other_ref,
-            nullif(createdAt, '') AS created_at, nullif(emitSite, '') AS site
+            nullif({_kind("counterpartyType")}, '') AS other_kind,
+            nullif(counterpartyId, '') AS other_ref,
+            nullif(createdAt, '') AS created_at, nullif(emitSite, '') AS site,
+            {_problem(rules)} AS problem
         FROM (
             SELECT *, {turn} AS its_turn, try_cast(amount AS {MONEY}) AS exact,
                 try_cast(anchorAmount AS {MONEY}) AS anchor
-            FROM {source.relation}
+            FROM {tidied}
         )"""
 
 
@@ -135,7 +155,7 @@ def balances(source: Source) -> str:
     say = _Rules(source)
     rules = [
         say.missing("account"),
-        say.real("account", "split_part(account, ':', 1)"),
+        say.real("account", _kind("head")),
         say.bad(
             "account",
             "NOT regexp_full_match(account, '(?s)[^:]+:.+:[^:]+')",
@@ -145,9 +165,13 @@ def balances(source: Source) -> str:
     ]
     return f"""
         SELECT line, {_problem(rules)} AS problem,
-            left(account, length(account) - length(code)) || {currency("code")} AS account,
+            {_kind("head")} || account[length(head) + 1 : -length(code) - 1] || {_currency("code")}
+                AS account,
             try_cast(balance AS {MONEY}) AS balance
-        FROM (SELECT *, split_part(account, ':', -1) AS code FROM {source.relation})"""
+        FROM (
+            SELECT *, split_part(account, ':', 1) AS head, split_part(account, ':', -1) AS code
+            FROM {_tidied(source, "account")}
+        )"""
 
 
 def rates(source: Source) -> str:
@@ -160,5 +184,5 @@ def rates(source: Source) -> str:
     ]
     return f"""
         SELECT line, {_problem(rules)} AS problem,
-            {currency("currencyCode")} AS currency, {rate} AS rate
-        FROM {source.relation}"""
+            {_currency("currencyCode")} AS currency, {rate} AS rate
+        FROM {_tidied(source, "currencyCode")}"""
