@@ -1,13 +1,13 @@
 """Turns the application's rows and entries into lines for the spool. They are judged later."""
 
 import json
+import sys
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 from enum import Enum
 from json.encoder import encode_basestring_ascii as quoted
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from recon_props.shadow.fields import ROWS, SYSTEM_KINDS
@@ -59,8 +59,12 @@ class Encoder:
         self._root = root
         self._files: dict[str, str] = {}
 
-    def site(self, caller: FrameType) -> str:
-        """The caller's file, from the project's root if it is in the project, and line."""
+    def site(self) -> str:
+        """The line that called our caller. A file in the project is named from its root."""
+        try:
+            caller = sys._getframe(2)
+        except ValueError:  # called straight from C, as by atexit
+            return ""
         file = caller.f_code.co_filename
         if (short := self._files.get(file)) is None:
             short = self._files[file] = file.removeprefix(f"{self._root}/")

@@ -33,7 +33,8 @@ def record_dropped(store: Store, count: int) -> None:
 
 def record_unreadable(store: Store, turn: int | None, count: int, findings: list[Json]) -> None:
     incident = {"unreadable": count, "findings": findings}
-    if turn is not None and store.committed(turn):
+    latest = next(filter(store.committed, store.turns()), None)
+    if turn is not None and latest is not None and turn <= latest:
         _record(store, incident, turn, None)  # nobody may look at that turn again
     else:
         _record(store, incident, turn)

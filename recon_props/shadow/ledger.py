@@ -1,7 +1,6 @@
 """`ShadowLedger`, the application's one handle. Emitting needs only the standard library."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -40,12 +39,12 @@ class ShadowLedger:
         """Records one row of the money log. It never raises."""
         if self._enabled:
             encoder = self._encoder
-            self._spool.append(encoder.row(row, encoder.site(sys._getframe(1))))
+            self._spool.append(encoder.row(row, encoder.site()))
 
     def emit_tx_bulk(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Records each of `rows`. It never raises."""
         if self._enabled:
-            site = self._encoder.site(sys._getframe(1))
+            site = self._encoder.site()
             try:
                 for row in rows:
                     self._spool.append(self._encoder.row(row, site))
@@ -55,7 +54,7 @@ class ShadowLedger:
     def emit_entry(self, entry: Mapping[str, Any]) -> None:
         """Records `{id, turn, type, legs: [{account, amount}, ...]}` as given. It never raises."""
         if self._enabled:
-            self._spool.append(self._encoder.entry(entry, self._encoder.site(sys._getframe(1))))
+            self._spool.append(self._encoder.entry(entry, self._encoder.site()))
 
     def ingest(self, *files: File, turn: int | None = None) -> dict[int, int]:
         """Stores files of rows, all or none, and counts the new rows of each turn.

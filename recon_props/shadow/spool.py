@@ -65,6 +65,10 @@ class Spool:
         self._store = store
         self._begin()
 
+    def __reduce__(self) -> tuple[type["Spool"], tuple[Store]]:
+        """A copy for a spawned process writes to segments of its own."""
+        return Spool, (self._store,)
+
     def _begin(self) -> None:
         self._lock = threading.RLock()
         self._segment: mmap.mmap | None = None

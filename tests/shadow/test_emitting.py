@@ -2,6 +2,7 @@
 
 import copy
 import enum
+import pickle
 import sqlite3
 import subprocess
 import sys
@@ -91,6 +92,22 @@ def test_close_turn_turns_its_own_failure_into_a_red_turn(shadow, balances, caus
     assert cause in shadow.close_turn(2, balances).error
     assert (shadow.trace()["turn"], shadow.trace()["status"]) == (2, "red")
     assert shadow.close_turn("soon", {}).status == "red"
+
+
+def test_an_unreadable_row_of_a_turn_gone_by_shows_in_the_next_verdict(shadow):
+    shadow.close_turn(1, {})
+    shadow.emit_tx(row(A, "many", turn=0))
+    assert shadow.close_turn(2, {}).trial_balance["unreadableCount"] == 1
+
+
+def test_a_ledger_can_be_handed_to_another_process(shadow):
+    shadow.emit_tx(row(A, 1))
+    script = "import atexit, pickle, sys; s, row = pickle.load(sys.stdin.buffer); "
+    script += "atexit.register(s.emit_tx, row)"
+    subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps((shadow, row(A, 2))), check=True
+    )
+    assert shadow.close_turn(1, {f"{A}:USD": 3}).status == "green"
 
 
 def test_rows_dropped_while_the_store_was_unusable_show_once_it_is_back(tmp_path):

@@ -1,6 +1,8 @@
 """Files as people and programs save them give one result, or a message that names the cause."""
 
+import os
 import random
+import re
 from decimal import Decimal, localcontext
 from pathlib import Path
 
@@ -9,6 +11,9 @@ import pytest
 
 from recon_props.errors import CannotRun
 from recon_props.shadow import ShadowLedger
+from recon_props.shadow.database import connect, parquet
+from recon_props.shadow.intake.reader import Reader
+from recon_props.shadow.store import Store
 from tests.shadow.builders import A, contents, row, write_lines
 
 HEADER = "id,turn,type,subjectType,subjectId,amount,currencyCode,counterpartyType,counterpartyId\n"
@@ -38,6 +43,7 @@ SAME = {
     "ragged.csv": CSV.replace("USD,,", "USD"),
     "notes.csv": CSV.replace("Id\n", "Id,note\n").replace("c,7\n", 'c,7,"two\nlines"\n'),
     "a [copy]*.jsonl": JSONL,
+    "data-frame.csv": CSV.replace("c,7\n", "c,7.0\n"),
     "capitals.csv": CSV.replace(",c,", ",C,"),
     "accents.jsonl": JSONL.replace("ë", "e\u0308").replace('"c"', '" c "'),
     "bom.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
@@ -96,6 +102,47 @@ def test_each_way_of_saving_holds_the_very_same_rows(with_clean_rows):
     for name, content in SAME.items():
         assert with_clean_rows.ingest(save(name, content)) == {1: 0}, name
     assert contents(with_clean_rows.store.root) == before
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_quick_reading_of_csv_agrees_with_the_careful_one(ending):
+    """A title line sends a file the careful way."""
+    draw = random.Random(1)
+    oddities = [
+        '"',
+        '""',
+        " ",
+        "\t",
+        "\u00a0",
+        ",",
+        "\n",
+        "\r",
+        "#",
+        "\\",
+        "'",
+        "é",
+        "-",
+        "0",
+        '"x"',
+    ]
+
+    def outcome(text):
+        with connect() as db:
+            try:
+                draft = Reader(db, store, {}).rows(Path(save("rows.csv", text)), None)
+            except CannotRun:
+                return None
+            return db.rows(f"FROM {parquet(draft)} ORDER BY ALL")
+
+    store = Store(Path("store"))
+    with store.writing():
+        for _ in range(int(os.environ.get("SHADOW_ODD_FILES", "12"))):
+            body = BODY.replace("\n", ending)
+            for _ in range(draw.randrange(1, 3)):
+                place = draw.choice([m.end() for m in re.finditer("[,\n]|(?=[,\r\n])", body)])
+                body = body[:place] + draw.choice(oddities) + body[place:]
+            text = HEADER.replace("\n", ending) + body
+            assert outcome(text) == outcome("Title" + ending + text), text
 
 
 def test_parquet_with_floats_for_ids_holds_them_too(with_clean_rows):

@@ -1,7 +1,7 @@
 """Takes a file or a mapping whole, as a Parquet draft, or refuses it with the line at fault."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,20 +9,21 @@ from pathlib import Path
 import duckdb
 
 from recon_props.errors import CannotRun
-from recon_props.shadow.database import MONEY, Database, file_list, parquet
-from recon_props.shadow.fields import BALANCES, RATES, ROWS, Layout, lacking, match
-from recon_props.shadow.intake import jsonlines, rules, sheets
+from recon_props.shadow.database import Database, parquet
+from recon_props.shadow.fields import BALANCES, RATES, ROWS, Layout
+from recon_props.shadow.intake import columnar, jsonlines, rules, sheets
 from recon_props.shadow.intake.rules import Source
-from recon_props.shadow.intake.staging import Record, stage
+from recon_props.shadow.intake.staging import stage
 from recon_props.shadow.money import as_given
 from recon_props.shadow.store import Store
 
 #: A file's path, or values by account or by currency.
 Table = str | os.PathLike[str] | Mapping[str, object]
-_JSON = (".jsonl", ".ndjson", ".json")
-_CSV = (".csv", ".tsv", ".txt")
-_PARQUET = (".parquet", ".pq")
-_UNREADABLE = (duckdb.InvalidInputException, duckdb.ConversionException)
+_FORMATS = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), jsonlines),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), sheets),
+    **dict.fromkeys((".parquet", ".pq"), columnar),
+}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Reader:
     ) -> Path:
         if isinstance(given, str | os.PathLike):
             draft = self._file(Path(given), layout, check, key)
-            if Path(given).suffix.lower() in _JSON and not self.db.value(
+            if _FORMATS[Path(given).suffix.lower()] is jsonlines and not self.db.value(
                 f"SELECT count(*) FROM {parquet(draft)}"
             ):
                 raise CannotRun(f"{Path(given).name}:1: the file holds no {layout.noun}.")
@@ -69,28 +70,24 @@ class Reader:
             raise CannotRun(f"{path} is not a file. Give the path of a file of {layout.noun}.")
         if not os.access(path, os.R_OK):
             raise CannotRun(f"{path} cannot be read: permission denied.")
-        if suffix in _PARQUET:
-            select = check(Source(self._parquet(path, layout), self.columns))
-            return self._take(select, key, lambda row: f"{path.name}: row {row}")
-        records: Iterator[Record]
-        if suffix in _JSON:
-            # Whatever is wrong, the slower reading below finds it again, with its line.
-            with suppress(*_UNREADABLE):
-                if plain := jsonlines.plain_relation(self.db, path, layout, self.columns):
-                    draft = self._save(check(Source(plain, self.columns, typed=True)), key)
-                    if draft:
-                        return draft
-            records = jsonlines.records(path, layout, self.columns)
-        elif suffix in _CSV:
-            records = sheets.records(path, layout, self.columns)
-        else:
+        if suffix not in _FORMATS:
             raise CannotRun(
                 f"{path.name} is not a kind of file that we read. "
                 "Save it as JSON Lines (.jsonl), CSV (.csv) or Parquet (.parquet)."
             )
-        staged = stage(records, layout.fields, self.store.draft(".csv"), path.name)
-        select = check(Source(staged, self.columns))
-        return self._take(select, key, lambda line: f"{path.name}:{line}")
+        reading = _FORMATS[suffix]
+        # Whatever stops the quick reading, the careful one below reads or names with its line.
+        with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
+            plain = reading.plain_relation(self.db, path, layout, self.columns)
+            if plain and (draft := self._save(check(Source(plain, self.columns, typed=True)), key)):
+                return draft
+        if reading is columnar:
+            relation = columnar.text_relation(self.db, path, layout, self.columns)
+        else:
+            records = reading.records(path, layout, self.columns)
+            relation = stage(records, layout.fields, self.store.draft(".csv"), path.name)
+        where = f"{path.name}: row " if reading is columnar else f"{path.name}:"
+        return self._take(check(Source(relation, self.columns)), key, lambda n: f"{where}{n}")
 
     def _save(self, select: str, key: str | None) -> Path | None:
         """The draft, or None if a record has a problem or a key has two values."""
@@ -123,25 +120,3 @@ class Reader:
         raise CannotRun(
             f"{place(later)}: {key} {name!r} has another value at {place(earlier)}. Keep one."
         )
-
-    def _parquet(self, path: Path, layout: Layout) -> str:
-        try:
-            types = {row[0]: row[1] for row in self.db.rows(f"DESCRIBE FROM {parquet(path)}")}
-        except duckdb.Error:
-            raise CannotRun(f"{path.name} is not a whole Parquet file. Export it again.") from None
-        found = match(layout, types, self.columns, path.name)
-        if problem := lacking(layout, found, self.columns):
-            raise CannotRun(f"{path.name}: {problem}")
-        cells = []
-        for field in layout.fields:
-            column = '"' + found[field].replace('"', '""') + '"' if field in found else "NULL"
-            text = f"{column}::VARCHAR"
-            if field in found and types[found[field]] in ("DOUBLE", "FLOAT"):
-                text = f"nullif({text}, 'nan')"
-                if field in layout.numbers:
-                    text = f"coalesce(try_cast({text} AS {MONEY})::VARCHAR, {text})"
-                else:  # pandas makes floats of a column of ids that has a gap
-                    text = f"regexp_replace({text}, '\\.0$', '')"
-            cells.append(f'{text} AS "{field}"')
-        return f"""(SELECT file_row_number + 1 AS line, {", ".join(cells)}
-            FROM read_parquet({file_list(path)}, hive_partitioning = false))"""

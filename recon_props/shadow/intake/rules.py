@@ -44,6 +44,12 @@ def _kind(text: str) -> str:
     return f"CASE WHEN {text} < '[' AND {text} >= 'A' THEN lower({text}) ELSE {text} END"
 
 
+def _ref(text: str) -> str:
+    """A data frame writes the id 7 as 7.0, in a column that has a gap."""
+    whole = f"regexp_replace({text}, '^([0-9]+)\\.0$', '\\1')"
+    return f"CASE WHEN ends_with({text}, '.0') THEN {whole} ELSE {text} END"
+
+
 def _currency(text: str) -> str:
     """A code of three letters is the same code in any case."""
     return f"CASE WHEN strlen({text}) = 3 THEN upper({text}) ELSE {text} END"
@@ -135,13 +141,13 @@ def rows(source: Source, default_turn: int | None = None) -> str:
     return f"""
         SELECT line, coalesce(nullif(id, ''), _id) AS id, its_turn AS turn, type,
             {leg} AS leg, {legs} AS legs,
-            {_kind("subjectType")} AS kind, subjectId AS ref,
+            {_kind("subjectType")} AS kind, {_ref("subjectId")} AS ref,
             {_currency("currencyCode")} AS currency,
             exact AS amount, anchor,
             CASE WHEN exact = 0 AND anchor = 0 THEN NULL WHEN exact = anchor THEN 1
                 ELSE exact::DOUBLE / anchor::DOUBLE END AS implied_rate,
             nullif({_kind("counterpartyType")}, '') AS other_kind,
-            nullif(counterpartyId, '') AS other_ref,
+            nullif({_ref("counterpartyId")}, '') AS other_ref,
             nullif(createdAt, '') AS created_at, nullif(emitSite, '') AS site,
             {_problem(rules)} AS problem
         FROM (
@@ -165,11 +171,11 @@ def balances(source: Source) -> str:
     ]
     return f"""
         SELECT line, {_problem(rules)} AS problem,
-            {_kind("head")} || account[length(head) + 1 : -length(code) - 1] || {_currency("code")}
-                AS account,
+            concat_ws(':', {_kind("head")}, {_ref("middle")}, {_currency("code")}) AS account,
             try_cast(balance AS {MONEY}) AS balance
         FROM (
-            SELECT *, split_part(account, ':', 1) AS head, split_part(account, ':', -1) AS code
+            SELECT *, split_part(account, ':', 1) AS head, split_part(account, ':', -1) AS code,
+                account[length(head) + 2 : -length(code) - 2] AS middle
             FROM {_tidied(source, "account")}
         )"""
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from recon_props.errors import CannotRun
+from recon_props.shadow.database import MONEY, Database, among, file_list, literal, struct
 from recon_props.shadow.fields import Layout, lacking, match
 from recon_props.shadow.intake.lines import lines
 from recon_props.shadow.intake.spelling import Numbers
@@ -60,6 +61,35 @@ def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[
             what = f"{header.cells[place]} is {cells[place]!r}"
             raise CannotRun(f"{path.name}:{line}: {what}, {error}.") from None
         yield [line, *[cells[place] for place in places]]
+
+
+def plain_relation(
+    db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
+) -> str | None:
+    """The file as DuckDB reads it. Reading fails at any row that `records` would have to tidy."""
+    header = _find_header(path, layout, columns)
+    if header.line > 1:
+        return None  # DuckDB counts the lines of a title in its own way
+    cells = [f"c{place}" for place in range(len(header.cells))]
+    named = {field: cells[place] for field, place in header.places.items()}
+    untidy = r'["\r\n\x00]|(^|\x1f)[\pZ\pC]|[\pZ\pC](\x1f|$)|E\+'
+    doubts = [f"regexp_matches(concat_ws(chr(31), {', '.join(cells)}), {literal(untidy)})"]
+    doubts += [
+        f"{cell} NOTNULL" for cell, name in zip(cells, header.cells, strict=True) if not name
+    ]
+    for field, cell in named.items():
+        if field in layout.numbers:
+            decimals = "[0-9]{1,2}|[0-9]{4,18}" if header.delimiter == ";" else "[0-9]{1,18}"
+            doubts.append(f"NOT regexp_full_match({cell}, '-?[0-9]+(\\.({decimals}))?')")
+        elif field == "counterpartyType":
+            doubts.append(f"strlen({cell}) < 5 AND {among(f'lower({cell})', sorted(_NOTHING))}")
+    types = dict.fromkeys(layout.fields, "VARCHAR") | dict.fromkeys(layout.numbers, MONEY)
+    fields = ", ".join(f'{named.get(name, "NULL")}::{to} AS "{name}"' for name, to in types.items())
+    return f"""(SELECT 0 AS line, {fields}
+        FROM read_csv({file_list(path)}, columns = {struct(dict.fromkeys(cells, "VARCHAR"))},
+            auto_detect = false, header = true, hive_partitioning = false,
+            delim = {literal(header.delimiter)}, quote = '"', escape = '"')
+        WHERE CASE WHEN {" OR ".join(doubts)} THEN error('untidy') ELSE true END)"""
 
 
 def _find_header(path: Path, layout: Layout, columns: Mapping[str, str]) -> _Header:
