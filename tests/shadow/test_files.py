@@ -145,6 +145,12 @@ def test_the_quick_reading_of_csv_agrees_with_the_careful_one(ending):
             assert outcome(text) == outcome("Title" + ending + text), text
 
 
+@pytest.mark.parametrize("spelled", ['" Zoe"', '"Zoe "', '"Zoe\\u0020"'])
+def test_spaces_around_a_name_in_an_ascii_file_are_dropped(shadow, spelled):
+    shadow.ingest(save("clean.jsonl", JSONL.replace("ë", "e")))
+    assert shadow.ingest(save("padded.jsonl", JSONL.replace('"Zoë"', spelled))) == {1: 0}
+
+
 def test_parquet_with_floats_for_ids_holds_them_too(with_clean_rows):
     duckdb.sql("""COPY (SELECT * REPLACE (id::DOUBLE AS id, turn::DOUBLE AS turn)
         FROM 'clean.csv') TO 'rows.parquet'""")

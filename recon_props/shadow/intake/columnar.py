@@ -9,15 +9,16 @@ import duckdb
 from recon_props.errors import CannotRun
 from recon_props.shadow.database import MONEY, Database, parquet
 from recon_props.shadow.fields import Layout, lacking, match
+from recon_props.shadow.intake.rules import Source
 
 #: Below these, a whole number is written the same as an integer and as a float.
 _FLOATS = {"DOUBLE": 2**53, "FLOAT": 2**24}
 _EXACT = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL\([0-9]+,([0-9]|1[0-8])\)")
 
 
-def plain_relation(
+def plain_source(
     db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
-) -> str | None:
+) -> Source | None:
     """With numbers as decimals, if their types fit one with no more than a float's rounding."""
     found = _columns(db, path, layout, columns)
     cells = {field: _text(*column) for field, column in found.items()}
@@ -26,7 +27,7 @@ def plain_relation(
         if sql_type not in _FLOATS and not _EXACT.fullmatch(sql_type):
             return None
         cells[field] = f"{cells[field] if sql_type in _FLOATS else column}::{MONEY}"
-    return _relation(path, cells)
+    return Source(_relation(path, cells), columns, typed=True)
 
 
 def text_relation(db: Database, path: Path, layout: Layout, columns: Mapping[str, str]) -> str:

@@ -11,6 +11,7 @@ from recon_props.shadow.database import MONEY, Database, file_list, literal, str
 from recon_props.shadow.fields import Layout, match
 from recon_props.shadow.intake import rules
 from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.rules import Source
 from recon_props.shadow.intake.staging import Record
 
 #: How many lines show how a file spells its keys.
@@ -66,9 +67,9 @@ def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[
         yield [line, *[_text(values.get(name)) for name in names(tuple(k for k, _ in pairs))]]
 
 
-def plain_relation(
+def plain_source(
     db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
-) -> str | None:
+) -> Source | None:
     """The file as DuckDB reads it, with numbers already exact; None if that might misread it."""
     keys = {field: columns.get(field, field) for field in layout.fields}
     seen: dict[str, str] = {}
@@ -82,27 +83,35 @@ def plain_relation(
     ):
         return None
     options = f"{file_list(path)}, format = 'newline_delimited', hive_partitioning = false"
-    if _is_cast_loosely(db, options, layout, keys):
+    cast_loosely, untidy = _survey(db, options, layout, keys)
+    if cast_loosely:
         return None
     types = {key: MONEY if field in layout.numbers else "VARCHAR" for field, key in keys.items()}
     named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
-    return f"(SELECT 0 AS line, {named} FROM read_json({options}, columns = {struct(types)}))"
+    relation = f"(SELECT 0 AS line, {named} FROM read_json({options}, columns = {struct(types)}))"
+    return Source(relation, columns, typed=True, tidy=not untidy)
 
 
-def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[str, str]) -> bool:
-    """DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either."""
+def _survey(
+    db: Database, options: str, layout: Layout, keys: Mapping[str, str]
+) -> tuple[bool, bool]:
+    """Whether any number would be cast loosely, and whether any text may need tidying.
+
+    DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either.
+    """
     numbers = "|".join(keys[field] for field in layout.numbers)
     flag = rf'"(?:{numbers})"\s*:\s*[tf]'
     start = rf'"{keys[layout.exact]}"\s*:\s*"?\s*' if layout.exact else "$."
     long = rf"{start}[-+]?[0-9_]*(?:\.[0-9_]{{19}}|\.?[0-9_]*[eE])"
-    return bool(
-        db.value(f"""
-            SELECT 1 FROM (
-                SELECT json::VARCHAR AS text FROM read_json_objects({options})
-                WHERE regexp_matches(json, {literal(f"{flag}|{long}")})
-            )
-            WHERE regexp_matches(text, {literal(flag)}) OR list_bool_or(list_transform(
-                regexp_extract_all(text, {literal(start + "([-+0-9_.eE]+)")}, 1),
-                lambda number: {rules.too_fine("number")}))
-            LIMIT 1""")
-    )
+    untidy = r'[^\x00-\x7f]|\\u|:\s*" | "\s*[,}]'
+    ((loose, needs_tidying),) = db.rows(f"""
+        SELECT bool_or(CASE WHEN regexp_matches(text, {literal(f"{flag}|{long}")})
+                THEN regexp_matches(text, {literal(flag)}) OR list_bool_or(list_transform(
+                    regexp_extract_all(text, {literal(start + "([-+0-9_.eE]+)")}, 1),
+                    lambda number: {rules.too_fine("number")})) END),
+            bool_or(regexp_matches(text, {literal(untidy)}))
+        FROM (
+            SELECT json::VARCHAR AS text FROM read_json_objects({options})
+            WHERE regexp_matches(json, {literal(f"{flag}|{long}|{untidy}")})
+        )""")
+    return bool(loose), bool(needs_tidying)

@@ -78,8 +78,8 @@ class Reader:
         reading = _FORMATS[suffix]
         # Whatever stops the quick reading, the careful one below reads or names with its line.
         with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
-            plain = reading.plain_relation(self.db, path, layout, self.columns)
-            if plain and (draft := self._save(check(Source(plain, self.columns, typed=True)), key)):
+            plain = reading.plain_source(self.db, path, layout, self.columns)
+            if plain and (draft := self._save(check(plain), key)):
                 return draft
         if reading is columnar:
             relation = columnar.text_relation(self.db, path, layout, self.columns)

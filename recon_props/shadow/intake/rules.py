@@ -18,6 +18,7 @@ class Source:
     relation: str
     columns: Mapping[str, str]
     typed: bool = False  # its numbers are exact decimals already, not text
+    tidy: bool = False  # all its text is ASCII, with no spaces around it
     spooled: bool = False  # it has the spool's own columns too
 
 
@@ -56,6 +57,8 @@ def _currency(text: str) -> str:
 
 
 def _tidied(source: Source, *fields: str) -> str:
+    if source.tidy:
+        return source.relation
     names = ", ".join(f"{_name(field)} AS {field}" for field in fields)
     return f"(SELECT * REPLACE ({names}) FROM {source.relation})"
 

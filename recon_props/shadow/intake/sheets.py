@@ -11,6 +11,7 @@ from recon_props.errors import CannotRun
 from recon_props.shadow.database import MONEY, Database, among, file_list, literal, struct
 from recon_props.shadow.fields import Layout, lacking, match
 from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.rules import Source
 from recon_props.shadow.intake.spelling import Numbers
 from recon_props.shadow.intake.staging import Record
 
@@ -63,9 +64,9 @@ def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[
         yield [line, *[cells[place] for place in places]]
 
 
-def plain_relation(
+def plain_source(
     db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
-) -> str | None:
+) -> Source | None:
     """The file as DuckDB reads it. Reading fails at any row that `records` would have to tidy."""
     header = _find_header(path, layout, columns)
     if header.line > 1:
@@ -85,11 +86,12 @@ def plain_relation(
             doubts.append(f"strlen({cell}) < 5 AND {among(f'lower({cell})', sorted(_NOTHING))}")
     types = dict.fromkeys(layout.fields, "VARCHAR") | dict.fromkeys(layout.numbers, MONEY)
     fields = ", ".join(f'{named.get(name, "NULL")}::{to} AS "{name}"' for name, to in types.items())
-    return f"""(SELECT 0 AS line, {fields}
+    relation = f"""(SELECT 0 AS line, {fields}
         FROM read_csv({file_list(path)}, columns = {struct(dict.fromkeys(cells, "VARCHAR"))},
             auto_detect = false, header = true, hive_partitioning = false,
             delim = {literal(header.delimiter)}, quote = '"', escape = '"')
         WHERE CASE WHEN {" OR ".join(doubts)} THEN error('untidy') ELSE true END)"""
+    return Source(relation, columns, typed=True)
 
 
 def _find_header(path: Path, layout: Layout, columns: Mapping[str, str]) -> _Header:
