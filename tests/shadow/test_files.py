@@ -66,6 +66,7 @@ REFUSED = {
     "latin.csv": (CSV.encode("latin-1"), ":2: this is not UTF-8"),
     "wide-text.csv": (CSV.encode("utf-16"), ":1: this is not UTF-8"),
     "true.jsonl": (JSONL.replace("-20", "true"), ":2: amount is 'true'"),
+    "false.jsonl": (JSONL.replace("-20", '-20,"anchorAmount": false'), ":2: anchorAmount is 'f"),
     "fine.jsonl": (JSONL.replace("-20", "0.1000000000000000001"), ":2: amount .*18 decimals"),
     "tiny.jsonl": (JSONL.replace("-20", "1e-30"), ":2: amount .*18 decimals"),
     "large.jsonl": (JSONL.replace("-20", "1e20"), ":2: amount .*20 digits"),

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from recon_props.errors import CannotRun
-from recon_props.shadow.database import MONEY, Database, file_list, literal, struct
+from recon_props.shadow.database import MONEY, Database, file_list, struct
 from recon_props.shadow.fields import Layout, match
 from recon_props.shadow.intake import rules
 from recon_props.shadow.intake.lines import lines
@@ -83,35 +83,29 @@ def plain_source(
     ):
         return None
     options = f"{file_list(path)}, format = 'newline_delimited', hive_partitioning = false"
-    cast_loosely, untidy = _survey(db, options, layout, keys)
-    if cast_loosely:
+    if _is_cast_loosely(db, options, layout, keys):
         return None
     types = {key: MONEY if field in layout.numbers else "VARCHAR" for field, key in keys.items()}
     named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
     relation = f"(SELECT 0 AS line, {named} FROM read_json({options}, columns = {struct(types)}))"
-    return Source(relation, columns, typed=True, tidy=not untidy)
+    return Source(relation, columns, typed=True)
 
 
-def _survey(
-    db: Database, options: str, layout: Layout, keys: Mapping[str, str]
-) -> tuple[bool, bool]:
-    """Whether any number would be cast loosely, and whether any text may need tidying.
-
-    DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either.
-    """
-    numbers = "|".join(keys[field] for field in layout.numbers)
-    flag = rf'"(?:{numbers})"\s*:\s*[tf]'
-    start = rf'"{keys[layout.exact]}"\s*:\s*"?\s*' if layout.exact else "$."
-    long = rf"{start}[-+]?[0-9_]*(?:\.[0-9_]{{19}}|\.?[0-9_]*[eE])"
-    untidy = r'[^\x00-\x7f]|\\u|:\s*" | "\s*[,}]'
-    ((loose, needs_tidying),) = db.rows(f"""
-        SELECT bool_or(CASE WHEN regexp_matches(text, {literal(f"{flag}|{long}")})
-                THEN regexp_matches(text, {literal(flag)}) OR list_bool_or(list_transform(
-                    regexp_extract_all(text, {literal(start + "([-+0-9_.eE]+)")}, 1),
-                    lambda number: {rules.too_fine("number")})) END),
-            bool_or(regexp_matches(text, {literal(untidy)}))
-        FROM (
-            SELECT json::VARCHAR AS text FROM read_json_objects({options})
-            WHERE regexp_matches(json, {literal(f"{flag}|{long}|{untidy}")})
-        )""")
-    return bool(loose), bool(needs_tidying)
+def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[str, str]) -> bool:
+    """DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either."""
+    # A pattern for each key: one that starts with fixed text is several times as quick.
+    starts = {field: rf'"{keys[field]}"\s*:\s*' for field in layout.numbers}
+    long = r'|"?\s*[-+]?[0-9_]*(?:\.[0-9_]{19}|\.?[0-9_]*[eE])'
+    suspect = " OR ".join(
+        f"regexp_matches(json, '{start}(?:[tf]{long if field == layout.exact else ''})')"
+        for field, start in starts.items()
+    )
+    loose = [f"regexp_matches(json, '{start}[tf]')" for start in starts.values()]
+    if layout.exact:
+        numbers = rf"""regexp_extract_all(json, '{starts[layout.exact]}"?\s*([-+0-9_.eE]+)', 1)"""
+        too_fine = rules.too_fine("number")
+        loose.append(f"list_bool_or(list_transform({numbers}, lambda number: {too_fine}))")
+    return bool(
+        db.value(f"""SELECT bool_or({" OR ".join(loose)})
+            FROM read_json_objects({options}) WHERE {suspect}""")
+    )

@@ -18,7 +18,6 @@ class Source:
     relation: str
     columns: Mapping[str, str]
     typed: bool = False  # its numbers are exact decimals already, not text
-    tidy: bool = False  # all its text is ASCII, with no spaces around it
     spooled: bool = False  # it has the spool's own columns too
 
 
@@ -36,8 +35,8 @@ def too_fine(text: str) -> str:
 
 def _name(text: str) -> str:
     """Spaces around a name, and how its accents are encoded, are no part of it."""
-    padded = f"starts_with({text}, ' ') OR ends_with({text}, ' ')"
-    return f"nfc_normalize(CASE WHEN {padded} THEN trim({text}, ' ') ELSE {text} END)"
+    trimmed = f"CASE WHEN contains({text}, ' ') THEN trim({text}, ' ') ELSE {text} END"
+    return f"nfc_normalize({trimmed})"
 
 
 def _kind(text: str) -> str:
@@ -57,8 +56,6 @@ def _currency(text: str) -> str:
 
 
 def _tidied(source: Source, *fields: str) -> str:
-    if source.tidy:
-        return source.relation
     names = ", ".join(f"{_name(field)} AS {field}" for field in fields)
     return f"(SELECT * REPLACE ({names}) FROM {source.relation})"
 
