@@ -10,7 +10,7 @@ from functools import partial
 from recon_props.checks.check import CANONICAL, Check, Mismatch, full_id
 from recon_props.checks.outcomes import Room
 from recon_props.errors import CannotRun
-from recon_props.ledger.adapter import broke, defined_at, raised_at
+from recon_props.ledger.adapter import Raised, broke, defined_at
 from recon_props.ledger.contract import Entry, Leg
 from recon_props.ledger.history import ACKNOWLEDGED, LOST, REFUSED
 from recon_props.ledger.journal import Journal, exact
@@ -83,8 +83,8 @@ def judge(own: Check, view: View) -> tuple[bool, Mismatch | None]:
     except Unseen:
         return False, None
     except AssertionError as error:
-        said = str(error).strip().partition("\n")[0]
-        return True, Mismatch(_says(own), said or f"the assertion at {raised_at(error)} failed")
+        raised = Raised.of(error)
+        return True, Mismatch(_says(own), raised.message or str(raised))
     except Exception as error:
         way_out = "A check yields Mismatch(expected, actual) or asserts; it may not raise."
         raise broke(f"the check {own.id}", error, own.function, way_out) from None

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from recon_props.checks.check import EXACTLY_ONCE, Mismatch, check
-from recon_props.ledger.adapter import describe
 from recon_props.ledger.history import ACKNOWLEDGED, LOST, REFUSED, Attempt, History
 from recon_props.ledger.script import ZERO, Posting
 from recon_props.ledger.view import View
@@ -90,7 +89,7 @@ def affordable_succeeds(
             did = "was refused" if attempt.outcome == REFUSED else "failed"
             yield Mismatch(
                 f"{posting} succeeds: it is affordable {why}",
-                f"it {did} with {describe(attempt.error)}",
+                f"it {did} with {attempt.error}",
             )
 
 

@@ -1,10 +1,12 @@
 """The `recon-props` command. Each command imports what it needs only when it runs."""
 
+import signal
 import sys
+import traceback
 
 import typer
 
-from recon_props.cli import shadow
+from recon_props.cli import failures, shadow, simulator
 from recon_props.errors import CannotRun
 
 app = typer.Typer(
@@ -14,12 +16,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (simulator.run, failures.replay, failures.keep, simulator.demo):
+    app.command()(command)
 app.add_typer(shadow.app, name="shadow")
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are ended too
     try:
         app()
     except CannotRun as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+    except Exception:  # Python's own status would be 1, which means BLOCKED
+        traceback.print_exc()
         sys.exit(2)

@@ -119,7 +119,7 @@ class SimLoop(asyncio.BaseEventLoop):
                     ACTORS[ident] = following
                     following = self._step(following)
                     continue
-                HOOKS[LIVE] = not following.quiet
+                HOOKS[LIVE] = sim.listening or not following.quiet
                 following.baton.release()
                 waiter.baton.acquire()
                 if sim.aborting:
@@ -181,7 +181,7 @@ class SimLoop(asyncio.BaseEventLoop):
         assert handle is not None
         # Beside real threads, a task can be overtaken between any two statements.
         actor.quiet = not sim.carried or actor.number in (DIRECTOR, OBSERVER)
-        HOOKS[LIVE] = not actor.quiet or sim.record is not None
+        HOOKS[LIVE] = sim.listening or not actor.quiet
         handle._run()
         actor.quiet = True
         self._run_callbacks()

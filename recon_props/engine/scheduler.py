@@ -67,6 +67,7 @@ class Simulation:
         self.record: Callable[[Actor], None] | None = None
         #: While recording, the points that were passed without stopping, as a task passes its own.
         self.passed: list[tuple[Actor, Site]] = []
+        self.listening = False
         #: The profile function of each actor's thread, during a warm-up.
         self.profile: Any = None
         self.dirty = False
@@ -200,7 +201,7 @@ class Simulation:
         actor.done = True
         del ACTORS[get_ident()]
         self.current = following
-        HOOKS[LIVE] = not following.quiet
+        HOOKS[LIVE] = self.listening or not following.quiet
         following.baton.release()
 
     def leave(self, actor: Actor) -> None:
@@ -276,7 +277,7 @@ class Simulation:
         if self.loop is not None and actor.baton is self.director.baton:
             return self.loop.drive(actor, following)
         self.current = following
-        HOOKS[LIVE] = not following.quiet
+        HOOKS[LIVE] = self.listening or not following.quiet
         following.baton.release()
         actor.baton.acquire()
         if self.aborting:

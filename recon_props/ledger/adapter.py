@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sysconfig
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from recon_props.engine.sites import INSTRUMENTED, short_path
+from recon_props.engine.sites import INSTRUMENTED, Site, short_path
 from recon_props.errors import CannotRun
 from recon_props.ledger.spec import LedgerSpec
 
@@ -70,16 +71,33 @@ def defined_at(thing: Any) -> str:
         return str(getattr(thing, "__qualname__", thing))
 
 
-def raised_at(error: BaseException) -> str | None:
-    """`file:line` of the innermost line of the user's that `error` passed through."""
-    if isinstance(error, SyntaxError) and error.filename:
-        return f"{short_path(error.filename)}:{error.lineno}"
-    places = [
-        (frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename in INSTRUMENTED or _is_users(frame.f_globals)
-    ]
-    return f"{short_path(places[-1][0])}:{places[-1][1]}" if places else None
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """What is kept of an exception. Its frames would keep a connection, and its locks, alive."""
+
+    kind: str
+    message: str
+    #: The innermost line of the user's that it passed through.
+    site: Site | None
+
+    @classmethod
+    def of(cls, error: BaseException) -> Raised:
+        place = None
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename in INSTRUMENTED or _is_users(frame.f_globals):
+                place = frame.f_code.co_filename, line
+        if isinstance(error, SyntaxError) and error.filename:
+            place = error.filename, error.lineno or 1
+        message = str(error).strip().partition("\n")[0][:300]
+        return cls(type(error).__name__, message, place and Site(*place))
+
+    @property
+    def summary(self) -> str:
+        return f"{self.kind}: {self.message}" if self.message else self.kind
+
+    def __str__(self) -> str:
+        """Such as `KeyError: 'bob' at wallet.py:31`."""
+        return f"{self.summary} at {self.site.where}" if self.site else self.summary
 
 
 def _is_users(namespace: dict[str, Any]) -> bool:
@@ -88,20 +106,10 @@ def _is_users(namespace: dict[str, Any]) -> bool:
     return not (ours or path.startswith(_STANDARD_LIBRARY) or "-packages" in path)
 
 
-def describe(error: BaseException) -> str:
-    """Such as `KeyError: 'bob' at wallet.py:31`."""
-    where = raised_at(error)
-    return f"{_summary(error)} at {where}" if where else _summary(error)
-
-
-def _summary(error: BaseException) -> str:
-    text = str(error).strip().partition("\n")[0][:300]
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
 def broke(what: str, error: BaseException, owner: Any, way_out: str) -> CannotRun:
     """The error for user code that raised where the contract does not let it."""
-    where = raised_at(error) or defined_at(owner)
+    raised = Raised.of(error)
+    where = raised.site.where if raised.site else defined_at(owner)
     if isinstance(error, CannotRun):
-        return CannotRun(f"{where}: {error}")
-    return CannotRun(f"{where}: {what} raised {_summary(error)}\n{way_out}")
+        return error if re.match(r"\S+:\d+: ", str(error)) else CannotRun(f"{where}: {error}")
+    return CannotRun(f"{where}: {what} raised {raised.summary}\n{way_out}")

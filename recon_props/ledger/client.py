@@ -18,6 +18,7 @@ from recon_props.engine.scheduler import Simulation
 from recon_props.engine.sites import Site
 from recon_props.engine.tasks import finish, next_step, wait_for_wake
 from recon_props.errors import CannotRun
+from recon_props.ledger.adapter import Raised
 from recon_props.ledger.contract import Rejected
 from recon_props.ledger.history import ACKNOWLEDGED, LOST, REFUSED, UNKNOWN, Attempt, History
 from recon_props.ledger.scenario import DUPLICATE, LOST_REQUEST, ResultOf
@@ -125,9 +126,9 @@ class Clients:
                 result = await finish(result)
             attempt.result, outcome = result, ACKNOWLEDGED
         except Rejected as error:
-            attempt.error, outcome = error, REFUSED
+            attempt.error, outcome = Raised.of(error), REFUSED
         except (Exception, SystemExit, CancelledError) as error:
-            attempt.error, outcome = error, UNKNOWN
+            attempt.error, outcome = Raised.of(error), UNKNOWN
             if isinstance(error, CannotRun):
                 sim.halt(error)
         if sim.aborting:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from recon_props.engine.faults import Plan
+from recon_props.ledger.adapter import Raised
 from recon_props.ledger.script import ZERO, Order, Posting, Script
 
 ACKNOWLEDGED, REFUSED, UNKNOWN = "acknowledged", "refused", "unknown"
@@ -32,7 +33,7 @@ class Attempt:
     ended: int | None = None
     outcome: str | None = None
     result: Any = None
-    error: BaseException | None = None
+    error: Raised | None = None
     #: The fault that really struck it.
     fault: str | None = None
     #: The lowest and highest that each account of its effect may have held as it began.

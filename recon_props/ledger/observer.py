@@ -7,10 +7,11 @@ from inspect import isawaitable
 from typing import Any
 
 from recon_props.engine.aside import WouldWait
+from recon_props.engine.drivers.activity import ACTIVITY
 from recon_props.engine.scheduler import Simulation
 from recon_props.engine.tasks import finish
 from recon_props.errors import CannotRun
-from recon_props.ledger.adapter import defined_at
+from recon_props.ledger.adapter import Raised, defined_at
 from recon_props.ledger.history import History
 from recon_props.ledger.journal import BadValue, Journal, exact
 from recon_props.ledger.script import ZERO
@@ -35,14 +36,22 @@ class Observer:
         self.reading: list[Any] = []
         #: The lock that a read always takes first: while it is held, there is no need to try.
         self._doors: dict[str | None, object] = {}
-        self.error: tuple[str, BaseException] | None = None
+        #: The first read that raised, and what.
+        self.error: tuple[str, Raised] | None = None
+        self._version: int | None = None
+
+    @property
+    def is_current(self) -> bool:
+        """A reading that came wholly from a database stands until something is committed."""
+        return self._version == ACTIVITY.version
 
     async def read(self) -> None:
         ledger, held, doors = self.ledger, self.sim.held, self._doors
         reading: list[Any] = []
-        self.error = None
+        self.error = self._version = None
+        version: int | None = ACTIVITY.version
         for subject in self._subjects:
-            value = None
+            value, statements = None, ACTIVITY.reads
             if doors.get(subject) not in held:
                 try:
                     value = ledger.entries() if subject is None else ledger.balance(subject)
@@ -53,8 +62,10 @@ class Observer:
                     self._note_door(subject, wait.door)
                 except Exception as error:
                     value = self._failed(subject, error)
+            if value is None or ACTIVITY.reads == statements:
+                version = None
             reading.append(value)
-        self.reading = reading
+        self.reading, self._version = reading, version
 
     async def _completed(self, subject: str | None, value: Any) -> Any:
         if type(value) is not list and isawaitable(value):
@@ -75,10 +86,8 @@ class Observer:
     def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
         if subject is not None and self.script.index[subject] >= len(self.script.opened):
             return ZERO  # a ghost holds nothing, unless the ledger opened it unasked
-        self.error = self.error or (
-            "entries()" if subject is None else f"balance({subject!r})",
-            error,
-        )
+        read = "entries()" if subject is None else f"balance({subject!r})"
+        self.error = self.error or (read, Raised.of(error))
         return None
 
     def view(self, at_rest: bool) -> View:
@@ -87,9 +96,9 @@ class Observer:
         given = amounts = self.reading[: len(script.ids)]
         method, whole = "balance", True
         try:
-            if at_rest and self.error is not None and isinstance(self.error[1], BadValue):
+            if at_rest and self.error is not None and self.error[1].kind == BadValue.__name__:
                 method = self.error[0].partition("(")[0]
-                raise self.error[1]
+                raise BadValue(self.error[1].message)
             for value in given:
                 if type(value) is not Decimal or not value.is_finite():
                     amounts = [None if value is None else exact(value) for value in given]

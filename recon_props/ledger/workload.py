@@ -25,6 +25,12 @@ from recon_props.ledger.scenario import (
 )
 from recon_props.ledger.script import ZERO, account_for, minor_unit, plain_type
 
+NAMES = ("alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi")
+
+
+def account_name(number: int) -> str:
+    return NAMES[number] if number < len(NAMES) else f"account{number + 1}"
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -35,8 +41,12 @@ class Workload:
     #: What stands for 100 in a pattern, and what is added to each baseline, to keep local rules.
     hundred: Decimal = Decimal(100)
     lift: Decimal = ZERO
+    #: Are there local rules whose limits cannot be read, only tried?
+    tries_rules: bool = False
     max_concurrency: int = 50
     ring_size: int | None = None
+    #: One example in this many has a crowd of clients.
+    crowd_rarity: int = 25
 
     @cached_property
     def types(self) -> list[str]:
@@ -87,7 +97,7 @@ class Cast:
         self.account: Account = account_for(spec, "", kind)
         self.bounds = [bound for bound in workload.bounds if bound.covers(self.account)]
         self.unit = minor_unit(spec, self.account.currency)
-        self.can_split = workload.abilities.has("post")
+        self.can_post = self.can_split = workload.abilities.has("post")
         #: The least that an account may hold, as far as local rules go; and what 100 stands for.
         self.least, self.hundred = workload.lift, workload.hundred
         for bound in self.bounds:

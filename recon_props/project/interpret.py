@@ -30,12 +30,14 @@ def interpret(
     matrix: Document | None,
     spec: LedgerSpec | None,
     coded: Collection[str],
+    precondition: bool,
 ) -> Rules:
     rules: list[Statement] = []
     if business:
         spec = merged_spec(business, spec)
         rules = read_statements(business)
-        require_unambiguous(business, rules)
+        if precondition:
+            require_unambiguous(business, rules)
     spec = spec or LedgerSpec()
     functions = {name.upper(): name for name in coded}
     families = {rule.id.upper(): [_read(rule, spec, functions)] for rule in rules}

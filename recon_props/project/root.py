@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,13 @@ def read_project(start: Path | None = None) -> ProjectFiles:
         if (folder / PYPROJECT).is_file() or (folder / VIBEFLOW).is_file():
             return ProjectFiles(folder, _table(folder / PYPROJECT), _vibeflow(folder / VIBEFLOW))
     return ProjectFiles(start, {}, {})
+
+
+def make_importable(root: Path) -> None:
+    """The project's root, and its `src` folder if it has one."""
+    for folder in (root / "src", root):
+        if folder.is_dir() and str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
 
 
 def _table(path: Path) -> dict[str, Any]:

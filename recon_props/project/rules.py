@@ -13,9 +13,16 @@ __all__ = ["Bound", "Expression", "NotChecked", "Rules", "load_rules"]
 
 
 def load_rules(
-    root: Path, output_dir: Path, spec: LedgerSpec | None, coded: Collection[str] = ()
+    root: Path,
+    output_dir: Path,
+    spec: LedgerSpec | None,
+    coded: Collection[str] = (),
+    precondition: bool = True,
 ) -> Rules:
-    """`spec` is the adapter's own, and `coded` holds the ids that have a `@check` function."""
+    """`spec` is the adapter's own, and `coded` holds the ids that have a `@check` function.
+
+    Only a run that gives a verdict has the `precondition` that no rule is ambiguous.
+    """
     business = find_document("business-rules.md", root, output_dir)
     matrix = find_document("invariant-matrix.md", root, output_dir)
     if business is None and matrix is None:
@@ -23,4 +30,4 @@ def load_rules(
 
     from recon_props.project.interpret import interpret  # loads pydantic and the YAML parser
 
-    return interpret(business, matrix, spec, coded)
+    return interpret(business, matrix, spec, coded, precondition)

@@ -20,7 +20,7 @@ from recon_props.engine.sites import Site
 from recon_props.engine.stuck import Stuck
 from recon_props.engine.tasks import finish
 from recon_props.errors import CannotRun
-from recon_props.ledger.adapter import broke, describe
+from recon_props.ledger.adapter import Raised, broke
 from recon_props.ledger.client import Clients
 from recon_props.ledger.history import ACKNOWLEDGED, REFUSED, Attempt, History
 from recon_props.ledger.observer import Observer
@@ -38,8 +38,14 @@ class Play:
     """Call `run` on the director's thread; afterwards the attributes say what happened."""
 
     def __init__(
-        self, simulator: Simulator, script: Script, policy: Policy, at_rest_only: bool = False
+        self,
+        simulator: Simulator,
+        script: Script,
+        policy: Policy,
+        at_rest_only: bool = False,
+        seed: int | None = None,
     ) -> None:
+        self.seed = script.scenario.seed if seed is None else seed
         self.simulator = simulator
         self.script = script
         self.policy = policy
@@ -49,7 +55,7 @@ class Play:
         self.judge = Judge(self.history)
         self.findings: dict[str, Finding] = self.judge.findings
         #: The ledger refused the baseline, as it may, so nothing was tested.
-        self.void = False
+        self.void = self.raced = False
         self.trace: list[Site] = []
         self.turns: list[tuple[int, int, bool]] = []
         self.stuck: Stuck | None = None
@@ -65,7 +71,7 @@ class Play:
     def run(self) -> Play:
         simulator, script = self.simulator, self.script
         stall_limit = simulator.stall_limit(len(script.clients))
-        sim = self.sim = simulator.session.simulation(script.scenario.seed, stall_limit)
+        sim = self.sim = simulator.session.simulation(self.seed, stall_limit)
         sim.patience += 3 * script.size
         if simulator.is_async:
             LOOP.attach(sim)
@@ -134,16 +140,20 @@ class Play:
         if not self.at_rest_only:
             self._aside = PatientAside(sim) if simulator.reads_need_care else Aside(sim)
             sim.watch = self._watch
-        self.judge.phase = RACE
+        self.judge.phase, self.raced = RACE, True
         self.racing()
         sim.race(len(self.script.clients), self.policy)
         self._end_race()
         if self._aside is not None:
             self._aside.finish()
             sim.settle()
+        self.resting()
 
     def racing(self) -> None:
         """The clients are about to start."""
+
+    def resting(self) -> None:
+        """The clients have ended."""
 
     def _end_race(self) -> None:
         sim = self.sim
@@ -162,7 +172,9 @@ class Play:
         if self._hidden_since is not None and sim.blind_while is None:
             self.unseen += step - self._hidden_since
         self._hidden_since = step
-        if not aside.run(self.observer.read):
+        site = sim.trace[-1]
+        in_memory = site.stores and not site.detail
+        if (in_memory or not self.observer.is_current) and not aside.run(self.observer.read):
             return
         view = self._judge_reading(at_rest=False)
         if view.whole:
@@ -209,7 +221,7 @@ class Play:
         await self.observer.read()
         view = self._judge_reading(at_rest=True)
         if (failed := self.observer.error) is not None:
-            answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {describe(failed[1])}")
+            answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {failed[1]}")
             self.judge.note(PROGRESS, [answers])
         elif self.simulator.local.checks:
             await self._try_local(view)
@@ -286,7 +298,7 @@ class Play:
                 "scheduled, and a client waits for it.\nStart it when the adapter is made."
             )
         self.stuck = stuck
-        died = "".join(f"; a thread died of {describe(e)}" for e in sim.thread_errors[:1] if e)
+        died = "".join(f"; a thread died of {Raised.of(e)}" for e in sim.thread_errors[:1] if e)
         self.judge.note(PROGRESS, [Mismatch("every operation ends", f"{stuck}{died}")])
 
     def _close(self) -> None:
@@ -316,7 +328,7 @@ class Play:
             Turn(actor, end - start if preempted else None)
             for (actor, start, _), (_, end, preempted) in zip(self.turns, following, strict=False)
         ]
-        return replace(self.script.scenario, schedule=tuple(schedule))
+        return replace(self.script.scenario, schedule=tuple(schedule), seed=self.seed)
 
     def summary(self) -> str:
         """Each operation's outcome and the final balances, for the checksum."""

@@ -37,6 +37,7 @@ from recon_props.ledger.view import View
 from recon_props.ledger.workload import Workload
 from recon_props.project.rules import Rules
 from recon_props.run import warm_up
+from recon_props.run.budget import DATABASE, IN_MEMORY, Budget
 from recon_props.run.play import Play
 
 #: Steps in which no operation ends, after which a loop counts as endless: at the least, and
@@ -73,7 +74,11 @@ class Simulator:
         self.probe_steps = 0
         #: Local checks that a baseline can keep: one that breaks them is no fault of the ledger's.
         self.keepable: set[str] = set()
+        #: Does it have threads or tasks of its own, or draw on chance?
+        self.is_restless = False
+        self.uses_database = False
         self._module_count = 0
+        self._met: set[str] = set()
 
         context = Context()
         context.run(decimal.setcontext, decimal.Context(prec=100))
@@ -95,6 +100,10 @@ class Simulator:
             except NeedsLoop:
                 self.is_async = True
 
+    @property
+    def budget(self) -> Budget:
+        return DATABASE if self.uses_database else IN_MEMORY
+
     def run(self, job: Callable[[], T]) -> T:
         """Plays are made inside `job`."""
         return self.session.run(job)
@@ -103,12 +112,18 @@ class Simulator:
         return self.exactly(Script, scenario, self.abilities, self.local.most)
 
     def play(
-        self, script: Script, policy: Policy | None = None, at_rest_only: bool = False
+        self, script: Script, policy: Policy, at_rest_only: bool = False, seed: int | None = None
     ) -> Play:
-        """With no policy, the scenario's own schedule is followed."""
-        if len(sys.modules) != self._module_count and self.probe_steps:
+        if len(sys.modules) != self._module_count:
             self.warm(script)  # something was imported late, and may have no points yet
-        return Play(self, script, policy or pinned(script.scenario), at_rest_only).run()
+        return Play(self, script, policy, at_rest_only, seed).run()
+
+    def meet(self, script: Script) -> None:
+        """Warm up on a script that calls methods of the adapter's own for the first time."""
+        methods = {op.name for op in script.scenario.operations() if op.kind == "call"}
+        if not methods <= self._met:
+            self._met |= methods
+            self.warm(script)
 
     def warm(self, script: Script) -> None:
         """Play until every module that runs has points, and lazy caches are full."""
@@ -120,7 +135,8 @@ class Simulator:
             before, trace = trace, [(site.path, site.line) for site in play.trace]
             if not changed and (play.stuck or trace == before):
                 break
-        self.reads_need_care |= self.instrumenter.thread_bound or drivers.in_use()
+        self.uses_database |= drivers.in_use()
+        self.reads_need_care |= self.instrumenter.thread_bound or self.uses_database
         self._module_count = len(sys.modules)
 
     def stall_limit(self, clients: int) -> int:

@@ -50,6 +50,8 @@ def prepare(simulator: Simulator) -> Workload:
     simulator.reads_need_care |= (
         simulator.is_async and "current_task" in simulator.instrumenter.words
     )
+    simulator.is_restless = play.sim.threads > 0 or play.sim.rng is not None
+    simulator.is_restless |= bool(simulator.instrumenter.reseeders)
     sites: dict[str, int] = {}
     for attempt in play.history.attempts:
         for kind, count in attempt.plan.passed.items():
@@ -135,6 +137,7 @@ class _Traced(Play):
 def _keeping_the_rules(simulator: Simulator, workload: Workload) -> Workload:
     """Find amounts and baselines that keep the rules which we can only try, not read."""
     unread = set(simulator.local.ids) - simulator.keepable
+    workload = replace(workload, tries_rules=bool(unread))
     best = (len(unread) + 2, workload)
     for hundred, lift in itertools.product(_HUNDREDS, _LIFTS) if unread else ():
         trial = replace(workload, hundred=Decimal(hundred), lift=Decimal(lift))

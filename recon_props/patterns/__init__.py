@@ -1,0 +1,1 @@
+"""State machines that build scenarios. They know nothing of judging."""

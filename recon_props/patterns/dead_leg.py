@@ -1,0 +1,58 @@
+"""One leg does not land. The whole posting must be refused or undone within its operation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hypothesis.stateful import initialize, rule
+from recon_strategies import picks, purses
+
+from recon_props.engine.faults import DROPPED_WRITE, WRITE_ERROR
+from recon_props.ledger.scenario import LEG_FAULTS, Fault, Scenario, read
+from recon_props.ledger.workload import Workload
+from recon_props.patterns.canonical import CanonicalPattern, Choices
+
+FAULTS = (*LEG_FAULTS, WRITE_ERROR, DROPPED_WRITE)
+
+
+class DeadLeg(CanonicalPattern):
+    id = "DEAD-LEG"
+
+    @classmethod
+    def smallest(cls, workload: Workload) -> Iterator[Scenario]:
+        cast, held = workload.cast(), {"alice": 100, "bob": 0, "carol": 0}
+        shares = [("bob", cast.part(30)), ("carol", cast.part(20))]
+        other = cast.move("alice", "bob", cast.part(10))
+        for count in (1, 2) if cast.can_split else (1,):
+            payment = cast.pay("alice", shares[:count])
+            for kind in workload.faults(*FAULTS):
+                for at in range(count + 1, 0, -1) if kind in LEG_FAULTS else (1,):
+                    failing = replace(payment, fault=Fault(kind, at))
+                    yield cast.scenario(held, [[failing, other]])
+                    if count == 1 and (at == 2 or kind not in LEG_FAULTS):
+                        yield cast.scenario(held, [[failing], [other]])
+
+    @initialize(pick=picks(), more=picks(), purse=purses())
+    def lose_a_leg(self, pick: int, more: int, purse: int | None) -> None:
+        self.set_stage(Choices(pick), purse)
+        self._fail(Choices(more))
+
+    def _fail(self, choose: Choices) -> None:
+        payment = self.split(choose, "alice", ["bob", "carol", "dave"])
+        self.join(payment, self.fault(choose, FAULTS, len(payment.legs)))
+
+    @rule(pick=picks())
+    def meddle(self, pick: int) -> None:
+        """Lose another leg, move or read the same money meanwhile, or hold a client back."""
+        choose = Choices(pick)
+        match choose.below(5):
+            case 0:
+                self._fail(choose)
+            case 1 | 2:
+                source, destination = choose.of([("alice", "bob"), ("bob", "alice")])
+                self.join(self.split(choose, source, [destination]))
+            case 3:
+                self.join(read("alice"))
+            case _:
+                self.nudge(choose)

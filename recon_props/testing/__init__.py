@@ -1,0 +1,1 @@
+"""The simulator from Python and from pytest."""

@@ -1,0 +1,1 @@
+"""Ledgers whose clients are tasks on one event loop."""
