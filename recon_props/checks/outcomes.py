@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 
 from recon_props.checks.check import EXACTLY_ONCE, Mismatch, check
 from recon_props.ledger.history import ACKNOWLEDGED, LOST, REFUSED, Attempt, History
@@ -59,6 +60,38 @@ def overdraws(history: History, posting: Posting, room: Room) -> bool:
         change < 0 and (floor := accounts[index].floor) is not None and low + change < floor
         for (index, change), (low, _) in zip(posting.effect, room, strict=True)
     )
+
+
+def is_affordable(history: History, posting: Posting) -> bool:
+    low, high = history.bounds()
+    return not overdraws(history, posting, [(low[at], high[at]) for at, _ in posting.effect])
+
+
+def to_try_at_rest(view: View) -> list[Posting]:
+    """What failed without effect, under a new key; or else anything, to see that it still works."""
+    history, script = view.history, view.history.script
+    doubts = len(history.doubtful())
+    if history.unexplained or (happened := history.explain(view.amounts)) is None:
+        return []
+    history.resolve(happened)
+    again = []
+    plain = [posting for posting in history.by_posting if not posting.optional]
+    for posting in plain:
+        if history.happened(posting) or not is_affordable(history, posting):
+            continue
+        if posting.method != "reverse":
+            again.append(script.variant(posting, "again"))
+        elif doubts <= 1 and all(
+            a.outcome != REFUSED or a.fault for a in history.by_posting[posting]
+        ):
+            again.append(posting)  # a reversal has no key of ours, and a refusal is final
+    others = (
+        script.variant(posting, way)
+        for posting in reversed(plain)
+        if not posting.funds
+        for way in ("back", "again")
+    )
+    return again or list(islice((each for each in others if is_affordable(history, each)), 1))
 
 
 def affordable_succeeds(

@@ -35,7 +35,7 @@ _sites: dict[tuple[types.CodeType, int], Site] = {}
 
 
 class TaskActor(Actor):
-    __slots__ = ("handle", "parked", "sleep", "task")
+    __slots__ = ("cancelling", "handle", "parked", "sleep", "task")
 
     def __init__(self, sim: Simulation, number: int) -> None:
         super().__init__(sim, number, sim.director.baton, quiet=True)
@@ -44,6 +44,8 @@ class TaskActor(Actor):
         self.handle: asyncio.Handle | None = None
         self.sleep: asyncio.TimerHandle | None = None
         self.parked: object = None
+        #: A cancellation is on its way, and arrives when the actor is next chosen.
+        self.cancelling = False
 
 
 class SimLoop(asyncio.BaseEventLoop):
@@ -138,12 +140,11 @@ class SimLoop(asyncio.BaseEventLoop):
             if actor.number != OBSERVER:
                 sim.leave(actor)
             return sim.choose(actor, True)
-        if actor.plan is not None and faults.strike(faults.CANCEL):
-            task.cancel()
-            self._run_callbacks()
+        if actor.plan is not None and not actor.cancelling and faults.strike(faults.CANCEL):
+            actor.cancelling = True
         waiting, actor.parked = actor.parked, None
-        if waiting is None and actor.handle is None and actor.sleep is None:
-            waiting = _SUSPENDED
+        if waiting is None and not (actor.handle or actor.sleep or actor.cancelling):
+            waiting, actor.laps = _SUSPENDED, 0
         spinning = False
         if waiting is None:
             actor.laps += 1
@@ -172,17 +173,21 @@ class SimLoop(asyncio.BaseEventLoop):
         if self._queue and self._queue[0][0] is actor:
             self._queue.popleft()
             self._offer_next()
+        if actor.cancelling and actor.task is not None:
+            actor.cancelling = False
+            actor.task.cancel()
+            self._run_callbacks()
         if (sleep := actor.sleep) is not None:
             actor.sleep = None
             if actor.handle is None:
                 sim.slept += max(0.0, sleep.when() - self.time())
                 sleep._run()
         handle, actor.handle = actor.handle, None
-        assert handle is not None
         # Beside real threads, a task can be overtaken between any two statements.
         actor.quiet = not sim.carried or actor.number in (DIRECTOR, OBSERVER)
         HOOKS[LIVE] = sim.listening or not actor.quiet
-        handle._run()
+        if handle is not None:  # else it passed its cancellation on, and still waits
+            handle._run()
         actor.quiet = True
         self._run_callbacks()
         self.busy = None

@@ -30,7 +30,7 @@ MAX_THREADS = 10_000
 SPIN_LAPS = 6
 #: Steps after which an actor gives way in any case.
 LONGEST_TURN = 2_000
-#: Once all who can run have given way this often, they only spin, and a timeout may fire.
+#: Once all who can run have given way this often, they only spin, and timeouts may fire.
 IDLE_YIELDS = 10
 SECONDS_A_STEP = 0.0001
 
@@ -110,7 +110,7 @@ class Simulation:
         """Run the clients just spawned, until all have ended and the code's own threads are idle."""
         self.trace, self.turns, self.slept = [], [], self.elapsed
         self.progress()
-        self.clients = clients
+        self.clients, self.dirty = clients, False
         self.policy = policy
         self.settle()
         self.policy = IN_TURN
@@ -325,9 +325,9 @@ class Simulation:
         return [actor for actor in self.runnable if actor is busy or actor.baton is not busy.baton]
 
     def _others(self, spinner: Actor) -> list[Actor]:
-        if all(actor.yields >= IDLE_YIELDS for actor in self.runnable) and self._time_out():
-            for actor in self.runnable:
-                actor.yields = 0
+        if all(actor.yields >= IDLE_YIELDS for actor in self.runnable):
+            stalling = len(self.trace) - self.progress_at > self.stall_limit // 2
+            self._time_out(math.inf if stalling else self.elapsed)
         return [actor for actor in self.eligible() if actor is not spinner] or [spinner]
 
     def _unblock(self) -> None:
@@ -340,7 +340,8 @@ class Simulation:
             self.halt(deadlock(self.actors, self.held))
         self.wake(self.director)
 
-    def _time_out(self) -> bool:
+    def _time_out(self, latest: float = math.inf) -> bool:
+        """Fire the earliest timeout, if it is due by `latest`."""
         resting = not self.clients and self.director.waiting is REST
         due = [
             (actor.deadline, index)
@@ -349,9 +350,9 @@ class Simulation:
             if actor.number != OBSERVER and not (resting and actor.yields > self.patience)
         ]
         deadline, index = min(due, default=(math.inf, 0))
-        if self.loop is not None and self.loop.fire_timer(deadline, resting):
+        if self.loop is not None and self.loop.fire_timer(min(deadline, latest), resting):
             return True
-        if not due:
+        if not due or deadline > latest:
             return False
         self.slept += max(0.0, deadline - self.elapsed)
         actor = self.actors[index]

@@ -48,9 +48,7 @@ class Posting:
     def __str__(self) -> str:
         if self.undoes is not None:
             return f"the reversal of {self.undoes.key}"
-        return str(
-            Operation("transfer" if _is_transfer(self.legs) else "post", self.legs, self.key)
-        )
+        return str(Operation("transfer" if is_transfer(self.legs) else "post", self.legs, self.key))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -90,7 +88,7 @@ def minor_unit(spec: LedgerSpec, currency: str) -> Decimal:
     return Decimal(1).scaleb(-spec.currencies[currency])
 
 
-def _is_transfer(legs: tuple[Leg, ...]) -> bool:
+def is_transfer(legs: tuple[Leg, ...]) -> bool:
     return [leg.side for leg in legs] == ["debit", "credit"] and legs[0].amount == legs[1].amount
 
 
@@ -123,6 +121,7 @@ class Script:
 
         self._postings: dict[str, Posting] = {}
         self._reversals: dict[str, Posting] = {}
+        self._variants: dict[tuple[Posting, str], Posting] = {}
         self._named: set[str] = set()
         self._define(scenario)
         self.before = self._orders(scenario.before, 0)
@@ -183,7 +182,7 @@ class Script:
             self.abilities.has("transfer") and self._plain(legs)
         ):
             method, args = "post", (Transaction(key, legs),)
-        elif _is_transfer(legs):
+        elif is_transfer(legs):
             method, args = "transfer", (key, legs[0].account, legs[1].account, legs[0].amount)
         else:
             raise CannotRun(f"Scenario: {key} is no plain transfer, and the adapter has no post.")
@@ -194,7 +193,7 @@ class Script:
 
     def _plain(self, legs: tuple[Leg, ...]) -> bool:
         sides = {self.accounts[self.index[leg.account]].normal_side for leg in legs}
-        return _is_transfer(legs) and sides == {"credit"}
+        return is_transfer(legs) and sides == {"credit"}
 
     def _define(self, scenario: Scenario) -> None:
         """Give each key its posting. A ghost haunts every sending of its key."""
@@ -260,15 +259,26 @@ class Script:
     def _reversal(self, key: str) -> Posting:
         if key not in self._reversals:
             original = self._postings[key]
-            legs = tuple(
-                Leg(leg.account, "credit" if leg.side == "debit" else "debit", leg.amount)
-                for leg in reversed(original.legs)
-            )
-            mirror = self.posting(f"{key}-reversal", legs, original.optional)
+            mirror = self.posting(f"{key}-reversal", mirrored(original.legs), original.optional)
             if self.abilities.has("reverse"):
                 mirror = replace(mirror, method="reverse", args=(key,))
             self._reversals[key] = replace(mirror, undoes=original)
         return self._reversals[key]
+
+    def variant(self, posting: Posting, way: str) -> Posting:
+        """The same posting "again", or its money "back", under a new key."""
+        if (posting, way) not in self._variants:
+            legs = posting.legs if way == "again" else mirrored(posting.legs)
+            self._variants[posting, way] = self.posting(f"{posting.key}-{way}", legs)
+        return self._variants[posting, way]
+
+
+def mirrored(legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
+    """Each leg on its other side, last first, so that a transfer's mirror is a transfer."""
+    return tuple(
+        Leg(leg.account, "credit" if leg.side == "debit" else "debit", leg.amount)
+        for leg in reversed(legs)
+    )
 
 
 def _parts(total: Decimal, most: Decimal | None, spec: LedgerSpec, currency: str) -> list[Decimal]:

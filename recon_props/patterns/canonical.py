@@ -4,35 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import TypeVar
 
 from hypothesis import settings
+from hypothesis.stateful import rule
+from recon_strategies import Choices, choices
 
 from recon_props.engine.faults import SITE_FAULTS
 from recon_props.ledger.scenario import LEG_FAULTS, Fault, Operation, Scenario
 from recon_props.ledger.workload import Cast
 from recon_props.patterns.machine import LedgerMachine
 
-T = TypeVar("T")
-
 #: Parts of a full balance, in hundredths. 0 is one minor unit.
 _SHARES = (80, 50, 100, 0, 10, 20, 33, 80, 101)
 #: Too little for two payments; and enough that a double effect is not hidden by a refusal.
 _WEALTH = (1, 1, 3)
-
-
-class Choices:
-    """Many small choices out of one drawn number, since each draw costs more than a schedule."""
-
-    def __init__(self, pick: int) -> None:
-        self._rest = pick
-
-    def below(self, count: int) -> int:
-        self._rest, choice = divmod(self._rest, count)
-        return choice
-
-    def of(self, options: Sequence[T]) -> T:
-        return options[self.below(len(options))]
 
 
 @settings(settings.get_profile("default"), stateful_step_count=4)
@@ -41,8 +26,24 @@ class CanonicalPattern(LedgerMachine):
     #: A full balance.
     purse: Decimal
 
-    def set_stage(self, choose: Choices, purse: int | None) -> None:
-        workload = self.workload
+    @rule(choose=choices())
+    def act(self, choose: Choices) -> None:
+        """One rule and one draw a step: an `@initialize` would cost as much as all the rest."""
+        (self.meddle if self.clients else self.begin)(choose)
+
+    def begin(self, choose: Choices) -> None:
+        """Start the pattern's core."""
+        raise NotImplementedError
+
+    def meddle(self, choose: Choices) -> None:
+        """Start one more operation, or hold a client back."""
+        raise NotImplementedError
+
+    def headcount(self, choose: Choices) -> int:
+        return choose.headcount(self.workload.max_concurrency, self.workload.crowd_rarity)
+
+    def set_stage(self, choose: Choices) -> None:
+        workload, purse = self.workload, choose.purse()
         types, currencies = len(workload.types), len(workload.currencies)
         self.cast = cast = workload.cast(choose.below(types), choose.below(currencies))
         everyday = purse is None or workload.bounds or workload.lift

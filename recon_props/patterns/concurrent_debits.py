@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hypothesis import strategies as st
-from hypothesis.stateful import initialize, rule
-from recon_strategies import headcounts, picks, purses
+from recon_strategies import Choices
 
 from recon_props.ledger.scenario import Scenario, read
 from recon_props.ledger.workload import Workload, account_name
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 
 class ConcurrentDebits(CanonicalPattern):
@@ -38,19 +36,15 @@ class ConcurrentDebits(CanonicalPattern):
         debits = [[cast.move("alice", "bob", cast.part(10))]] * count
         yield cast.scenario({"alice": 100, "bob": 0}, debits)
 
-    @initialize(pick=picks(), purse=purses(), data=st.data())
-    def debit_together(self, pick: int, purse: int | None, data: st.DataObject) -> None:
-        choose, workload = Choices(pick), self.workload
-        self.set_stage(choose, purse)
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
         amounts, payees = [self.amount(choose), self.amount(choose)], 1 + choose.below(3)
-        for number in range(data.draw(headcounts(workload.max_concurrency, workload.crowd_rarity))):
+        for number in range(self.headcount(choose)):
             payee = self.open(account_name(1 + number % payees), funded=False)
             self.start(self.cast.move(self.open("alice"), payee, amounts[number % 2]))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Credit the account, read it, pay it to itself, spend again, or hold a client back."""
-        choose = Choices(pick)
         amount = self.amount(choose)
         match choose.below(7):
             case 0 | 1:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hypothesis.stateful import initialize, rule
-from recon_strategies import picks, purses
+from recon_strategies import Choices
 
 from recon_props.engine.faults import DROPPED_WRITE, WRITE_ERROR
 from recon_props.ledger.scenario import LEG_FAULTS, Fault, Scenario, read
 from recon_props.ledger.workload import Workload
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 FAULTS = (*LEG_FAULTS, WRITE_ERROR, DROPPED_WRITE)
 
@@ -33,19 +32,16 @@ class DeadLeg(CanonicalPattern):
                     if count == 1 and (at == 2 or kind not in LEG_FAULTS):
                         yield cast.scenario(held, [[failing], [other]])
 
-    @initialize(pick=picks(), more=picks(), purse=purses())
-    def lose_a_leg(self, pick: int, more: int, purse: int | None) -> None:
-        self.set_stage(Choices(pick), purse)
-        self._fail(Choices(more))
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
+        self._fail(choose)
 
     def _fail(self, choose: Choices) -> None:
         payment = self.split(choose, "alice", ["bob", "carol", "dave"])
         self.join(payment, self.fault(choose, FAULTS, len(payment.legs)))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Lose another leg, move or read the same money meanwhile, or hold a client back."""
-        choose = Choices(pick)
         match choose.below(5):
             case 0:
                 self._fail(choose)

@@ -8,15 +8,13 @@ from decimal import Decimal
 from typing import ClassVar
 
 from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import initialize, rule
-from recon_strategies import amounts, picks
+from recon_strategies import Choices
 
 from recon_props.errors import CannotRun
 from recon_props.ledger.contract import Leg
 from recon_props.ledger.scenario import LEG_FAULTS, Fault, Operation, Scenario, read, reverse
 from recon_props.ledger.workload import Workload
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 from recon_props.patterns.machine import LedgerMachine
 from recon_props.project.pattern_file import PatternFile, Step
 
@@ -70,18 +68,14 @@ class _Declared(CanonicalPattern):
                     struck[number][at] = replace(struck[number][at], fault=fault)
                     yield Scenario(declared.baseline, struck)
 
-    @initialize(data=st.data())
-    def begin(self, data: st.DataObject) -> None:
-        currency, places = next(iter(self.workload.abilities.spec.currencies.items()))
+    def begin(self, choose: Choices) -> None:
+        unit = self.workload.cast().unit
         self.baseline = self.declared.baseline
-        self.clients = self._clients(
-            lambda low, high: data.draw(amounts(currency, low, high, places))
-        )
+        self.clients = self._clients(lambda low, high: choose.between(low, high, unit))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Let a fault strike an operation, or hold a client back."""
-        choose, kinds = Choices(pick), self.workload.faults(*self.declared.faults)
+        kinds = self.workload.faults(*self.declared.faults)
         fault = self.fault(choose, kinds) if kinds and choose.below(2) else None
         targets = list(self._targets(self.clients, fault.kind)) if fault else []
         if targets:

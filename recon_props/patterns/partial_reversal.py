@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hypothesis.stateful import initialize, rule
-from recon_strategies import picks, purses
+from recon_strategies import Choices
 
 from recon_props.engine.faults import SITE_FAULTS
 from recon_props.ledger.scenario import MESSAGE_FAULTS, Scenario, read, reverse
 from recon_props.ledger.workload import Workload
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 FAULTS = (*MESSAGE_FAULTS, *SITE_FAULTS)
 
@@ -36,19 +35,15 @@ class PartialReversal(CanonicalPattern):
             twice = cast.pay("alice", [shares[0], ("bob", cast.part(7))], "sale")
             yield cast.scenario(ample, [[twice, refund]])
 
-    @initialize(pick=picks(), more=picks(), purse=purses())
-    def sell_and_refund(self, pick: int, more: int, purse: int | None) -> None:
-        self.set_stage(Choices(pick), purse)
-        choose = Choices(more)
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
         payees = ["bob", choose.of(["carol", "carol", "bob"]), "dave"]
         self.before(self.split(choose, "alice", payees, "sale"))
         self.start(reverse("sale"), fault=self.fault(choose, FAULTS) if choose.below(4) else None)
         choose.of([self.then, self.start])(reverse("sale"))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Reverse once more, spend the money, sell and refund again, or hold a client back."""
-        choose = Choices(pick)
         match choose.below(4):
             case 0:
                 self.join(reverse("sale"), self.fault(choose, FAULTS) if choose.below(2) else None)

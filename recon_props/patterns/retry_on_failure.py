@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hypothesis.stateful import initialize, rule
-from recon_strategies import picks, purses
+from recon_strategies import Choices
 
 from recon_props.engine.faults import SITE_FAULTS
 from recon_props.ledger.scenario import MESSAGE_FAULTS, Fault, Scenario
 from recon_props.ledger.workload import Workload
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 FAULTS = (*MESSAGE_FAULTS, *SITE_FAULTS)
 
@@ -35,18 +34,14 @@ class RetryOnFailure(CanonicalPattern):
         top_up = cast.move("carol", "alice", cast.part(30))
         yield cast.scenario({"alice": 0, "bob": 0, "carol": 100}, [[payment, top_up, payment]])
 
-    @initialize(pick=picks(), more=picks(), purse=purses())
-    def fail_and_retry(self, pick: int, more: int, purse: int | None) -> None:
-        self.set_stage(Choices(pick), purse)
-        choose = Choices(more)
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
         self.payment = self.split(choose, "alice", ["bob", "carol"], "payment")
         self.start(self.payment, fault=self.fault(choose, FAULTS))
         choose.of([self.then, self.start])(self.payment)
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Retry once more, move the same money in another posting, or hold a client back."""
-        choose = Choices(pick)
         match choose.below(4):
             case 0:
                 self.join(self.payment, self.fault(choose, FAULTS) if choose.below(2) else None)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hypothesis.stateful import initialize, rule
-from recon_strategies import picks, purses
+from recon_strategies import Choices
 
 from recon_props.engine.faults import CANCEL, COMMIT_LANDED, COMMIT_LOST
 from recon_props.ledger.scenario import LOST_REPLY, LOST_REQUEST, Fault, Scenario, recover
 from recon_props.ledger.workload import Workload
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 FAULTS = (COMMIT_LANDED, COMMIT_LOST, LOST_REPLY, LOST_REQUEST, CANCEL)
 
@@ -30,18 +29,14 @@ class TimeoutDuringCommit(CanonicalPattern):
             if kind != LOST_REQUEST:  # the client gave up, but its first call is still running
                 yield cast.scenario(ample, [[timing_out], [recover("payment")]])
 
-    @initialize(pick=picks(), more=picks(), purse=purses())
-    def time_out(self, pick: int, more: int, purse: int | None) -> None:
-        self.set_stage(Choices(pick), purse)
-        choose = Choices(more)
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
         self.payment = self.split(choose, "alice", ["bob", "carol"], "payment")
         self.start(self.payment, fault=self.fault(choose, FAULTS))
         choose.of([self.then, self.start])(choose.of([self.payment, recover("payment")]))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Ask again, let another payment time out too, or hold a client back."""
-        choose = Choices(pick)
         match choose.below(3):
             case 0:
                 self.join(recover("payment"))

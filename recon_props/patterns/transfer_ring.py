@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hypothesis import strategies as st
-from hypothesis.stateful import initialize, rule
-from recon_strategies import headcounts, picks, purses
+from recon_strategies import Choices
 
 from recon_props.ledger.scenario import Scenario
 from recon_props.ledger.workload import Workload, account_name
-from recon_props.patterns.canonical import CanonicalPattern, Choices
+from recon_props.patterns.canonical import CanonicalPattern
 
 #: Only the smallest ring is swept: a ring of three already has thousands of schedules.
 _SMALL = 2
@@ -43,21 +41,16 @@ class TransferRing(CanonicalPattern):
     def largest(cls, workload: Workload) -> Iterator[Scenario]:
         return (_ring(workload, size) for size in _sizes(workload) if size > _SMALL)
 
-    @initialize(pick=picks(), purse=purses(), data=st.data())
-    def pass_on(self, pick: int, purse: int | None, data: st.DataObject) -> None:
-        choose, workload = Choices(pick), self.workload
-        self.set_stage(choose, purse)
-        sizes = headcounts(workload.max_concurrency, workload.crowd_rarity)
-        size = workload.ring_size or data.draw(sizes)
+    def begin(self, choose: Choices) -> None:
+        self.set_stage(choose)
+        size = self.workload.ring_size or self.headcount(choose)
         self.names = [self.open(account_name(number)) for number in range(size)]
         amount, direction = self.amount(choose), choose.of([1, -1])
         for number, name in enumerate(self.names):
             self.start(self.cast.move(name, self.names[(number + direction) % size], amount))
 
-    @rule(pick=picks())
-    def meddle(self, pick: int) -> None:
+    def meddle(self, choose: Choices) -> None:
         """Pay a neighbour either way round, or hold a client back."""
-        choose = Choices(pick)
         if choose.below(2):
             at = choose.below(len(self.names))
             pair = [self.names[at - 1], self.names[at]][:: choose.of([1, -1])]

@@ -25,7 +25,7 @@ from recon_props.ledger.client import Clients
 from recon_props.ledger.history import ACKNOWLEDGED, REFUSED, Attempt, History
 from recon_props.ledger.observer import Observer
 from recon_props.ledger.scenario import Operation, Scenario, Turn
-from recon_props.ledger.script import Order, Posting, Script
+from recon_props.ledger.script import Order, Script
 from recon_props.ledger.view import View
 
 if TYPE_CHECKING:
@@ -231,19 +231,16 @@ class Play:
     async def _rest(self) -> bool:
         """Judge the answers, and try again what failed. Was anything tried?"""
         view = await self._look_at_rest()
-        history = self.history
         if self.judge.blocked or not self.script.predictable:
             return False
-        failed = [attempt for attempt in history.attempts if attempt.outcome != ACKNOWLEDGED]
+        failed = [a for a in self.history.attempts if a.outcome != ACKNOWLEDGED or a.fault]
         if not failed:
             return False
         if not self.sim.struck_thread:  # else the fault may have struck any of them
             self._judge_answers(failed)
-        retried = False
-        for posting in self.simulator.exactly(self._undone, view):
-            if self.judge.blocked:
-                return False
-            if self.simulator.exactly(self._is_affordable, posting):
+        retried, exactly = False, self.simulator.exactly
+        for posting in exactly(outcomes.to_try_at_rest, view):
+            if not self.judge.blocked and exactly(outcomes.is_affordable, self.history, posting):
                 retried = True
                 order = Order(Operation("post", posting.legs, posting.key), posting)
                 attempt = await self.clients.send(self.sim.current, order)
@@ -251,28 +248,6 @@ class Play:
                 if attempt.outcome not in (ACKNOWLEDGED, REFUSED):
                     break  # its effect is unknown, and so is what is affordable now
         return retried
-
-    def _undone(self, view: View) -> list[Posting]:
-        """What failed without effect, ready to be tried again under a new key."""
-        history = self.history
-        doubts = len(history.doubtful())
-        if history.unexplained or (happened := history.explain(view.amounts)) is None:
-            return []
-        history.resolve(happened)
-        again = []
-        for posting, attempts in history.by_posting.items():
-            if posting.optional or history.happened(posting):
-                continue
-            if posting.method != "reverse":
-                again.append(self.script.posting(f"{posting.key}-again", posting.legs))
-            elif doubts <= 1 and not any(a.outcome == REFUSED and not a.fault for a in attempts):
-                again.append(posting)  # a reversal has no key of ours, and a refusal is final
-        return again
-
-    def _is_affordable(self, posting: Posting) -> bool:
-        low, high = self.history.bounds()
-        room = [(low[index], high[index]) for index, _ in posting.effect]
-        return not outcomes.overdraws(self.history, posting, room)
 
     def _judge_answers(self, attempts: list[Attempt], repeats_excused: bool = True) -> None:
         may_refuse = partial(self.simulator.local.may_refuse, self._blank_view())

@@ -10,7 +10,7 @@ from typing import Any
 
 from recon_props.ledger.contract import Leg
 from recon_props.ledger.scenario import LEG_FAULTS, Operation, Scenario, Turn
-from recon_props.ledger.script import ZERO, references
+from recon_props.ledger.script import ZERO, is_transfer, mirrored, references
 from recon_props.ledger.workload import NAMES, account_name
 
 Clients = Sequence[Sequence[Operation]]
@@ -109,8 +109,7 @@ def _without_leg(scenario: Scenario, like: Operation, drop: int) -> Scenario:
         fault = operation.fault
         if fault is not None and fault.kind in LEG_FAULTS:
             fault = replace(fault, at=min(fault.at, len(legs)))
-        plain = [leg.side for leg in legs] == ["debit", "credit"]
-        return replace(operation, kind="transfer" if plain else "post", legs=legs, fault=fault)
+        return replace(_with_legs(operation, legs), fault=fault)
 
     return _mapped(scenario, changed)
 
@@ -141,14 +140,11 @@ def fewer_accounts(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _mirrored(operation: Operation) -> Operation:
-    legs = tuple(
-        Leg(leg.account, "credit" if leg.side == "debit" else "debit", leg.amount)
-        for leg in operation.legs
-    )
-    plain = [leg.side for leg in legs] == ["debit", "credit"]
-    return (
-        replace(operation, legs=legs, kind="transfer" if plain else "post") if legs else operation
-    )
+    return _with_legs(operation, mirrored(operation.legs)[::-1]) if operation.legs else operation
+
+
+def _with_legs(operation: Operation, legs: tuple[Leg, ...]) -> Operation:
+    return replace(operation, kind="transfer" if is_transfer(legs) else "post", legs=legs)
 
 
 def smaller_amounts(scenario: Scenario, unit: Decimal) -> Iterator[Scenario]:

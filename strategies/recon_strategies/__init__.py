@@ -1,15 +1,6 @@
 """Hypothesis strategies of plain values: amounts, currencies, splits and sizes."""
 
-from recon_strategies.crowds import headcounts, picks, purses
-from recon_strategies.money import amounts, currencies, minor_units, places_of, splits
+from recon_strategies.choices import Choices, choices
+from recon_strategies.money import amounts, currencies, places_of, splits
 
-__all__ = [
-    "amounts",
-    "currencies",
-    "headcounts",
-    "minor_units",
-    "picks",
-    "places_of",
-    "purses",
-    "splits",
-]
+__all__ = ["Choices", "amounts", "choices", "currencies", "places_of", "splits"]

@@ -36,5 +36,5 @@ PAIR = Pair(
     check="LEDGER-CONSERVATION",
     pattern="RETRY-ON-FAILURE",
     clients=1,
-    switches=1,
+    switches=2,
 )
