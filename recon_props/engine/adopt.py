@@ -24,6 +24,10 @@ _ATOMS = frozenset({str, bytes, int, float, bool, type(None), locks.Lock, locks.
 _HOLDERS_OF_LOCKS = ("threading", "queue", "concurrent", "functools", "types", "collections")
 #: What each real lock or queue became, so that all its holders share one stand-in.
 _adopted: dict[int, tuple[object, object]] = {}
+#: Database connections that the user's modules hold, for the drivers to look at.
+CONNECTIONS: list[object] = []
+#: What those modules keep for each thread. It lasts as long as the thread, not the schedule.
+THREAD_LOCALS: list[object] = []
 
 
 class Adoption:
@@ -99,6 +103,10 @@ class Adoption:
 
     def _instance(self, value: Any) -> None:
         kind, module = type(value), str(type(value).__module__)
+        if issubclass(kind, threading.local):
+            THREAD_LOCALS.append(value)
+        elif any(base.__name__.lower() == "connection" for base in kind.__mro__):
+            CONNECTIONS.append(value)
         if not self._ours(module) and module.partition(".")[0] not in _HOLDERS_OF_LOCKS:
             return
         if issubclass(kind, threading.Thread):

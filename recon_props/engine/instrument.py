@@ -127,7 +127,7 @@ class Instrumenter:
         self._known.add(code)
         name = str(frame.f_globals.get("__name__"))
         self.thread_bound |= name.partition(".")[0] in DATABASE_PACKAGES
-        if _importing(frame):
+        if importing(frame):
             self._known.discard(code)  # its module may be only half there
         elif name not in self.modules:
             self._add([frame.f_globals])
@@ -149,7 +149,7 @@ def _is_installed(path: str) -> bool:
     return f"-packages{os.sep}" in path
 
 
-def _importing(frame: FrameType | None) -> bool:
+def importing(frame: FrameType | None) -> bool:
     while frame is not None and "importlib._bootstrap" not in frame.f_code.co_filename:
         frame = frame.f_back
     return frame is not None

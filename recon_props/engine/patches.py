@@ -55,6 +55,14 @@ _PATCHES: list[tuple[Any, str, Any]] = [
 #: The stand-in for each original, by its `id`, for code that imported the name before us.
 STAND_INS: dict[int, Any] = {id(getattr(owner, name)): new for owner, name, new in _PATCHES}
 STAND_INS[id(_thread.allocate_lock)] = STAND_INS[id(threading.Lock)] = locks.Lock
+_ORIGINALS: list[object] = []
+
+
+def stand_in(owner: Any, name: str, value: object) -> None:
+    """Replace a function for good, also in those of the user's modules that imported its name."""
+    _ORIGINALS.append(original := getattr(owner, name))  # else its id could be used again
+    STAND_INS[id(original)] = value
+    setattr(owner, name, value)
 
 
 @contextmanager

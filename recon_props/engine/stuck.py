@@ -12,6 +12,10 @@ from recon_props.engine.sites import Site, user_frame
 
 _LISTED = 6
 
+#: Each actor whose statement waits for a database, with the actor that is in its way, if the
+#: database names one, and that one's latest statement.
+DATABASE_WAITS: dict[Actor, tuple[Actor | None, Site]] = {}
+
 
 @dataclass(frozen=True)
 class Waiter:
@@ -43,6 +47,14 @@ def endless(actors: Sequence[Actor], held: Mapping[Any, Actor]) -> Stuck:
     return Stuck("endless loop", _waiters(actors, held))
 
 
+def _kept(holder: Actor | None, waiter: Actor) -> str:
+    if holder is None:
+        return ""
+    if holder is waiter:
+        return " that it holds on another connection"
+    return f" that {holder.name} holds" + (" in a transaction that it never ended" * holder.done)
+
+
 def _waiters(actors: Sequence[Actor], held: Mapping[Any, Actor]) -> tuple[Waiter, ...]:
     frames = sys._current_frames()
     places = {actor: user_frame(frames.get(ident)) for ident, actor in list(ACTORS.items())}
@@ -55,6 +67,9 @@ def _waiters(actors: Sequence[Actor], held: Mapping[Any, Actor]) -> tuple[Waiter
         holder, taken_at = held.get(actor.waiting), None
         if actor.waiting is None:
             text = f"{actor.name} goes round at {site.where}"
+        elif actor in DATABASE_WAITS:
+            holder, taken_at = DATABASE_WAITS[actor]
+            text = f"{actor.name} waits at {site.where} for a database lock{_kept(holder, actor)}"
         elif holder is None:
             text = f"{actor.name} waits at {site.where}, and nobody will wake it"
         else:

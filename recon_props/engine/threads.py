@@ -9,7 +9,7 @@ from _thread import get_ident
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from recon_props.engine.actors import ACTORS, Actor, Carrier, current
+from recon_props.engine.actors import ACTORS, DIRECTOR, Actor, Carrier, Pool, current
 from recon_props.engine.sites import short_path, user_frame
 
 _start = threading.Thread.start
@@ -58,6 +58,14 @@ def _join(actor: Actor, timeout: float | None) -> None:
             actor.sim.park(joiner, actor, timeout)
         finally:
             actor.joiners.remove(joiner)
+
+
+def retire(pool: Pool, keep: int) -> None:
+    """End all but `keep` of the threads that carry actors, and with them their thread-locals."""
+    leaving = Pool()
+    for number in [number for number in pool.carriers if number != DIRECTOR][keep:]:
+        leaving.carriers[number] = pool.carriers.pop(number)
+    leaving.close(wait=True)
 
 
 def outsider() -> str | None:

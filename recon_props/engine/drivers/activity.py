@@ -1,0 +1,16 @@
+"""What the ledger's connections have done, for whoever wants to know if it is worth looking."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Activity:
+    #: Statements sent in this schedule.
+    reads: int = 0
+    #: Rises whenever what another caller can read may have changed.
+    version: int = 0
+
+
+ACTIVITY = Activity()

@@ -1,0 +1,1 @@
+"""PostgreSQL under the scheduler. We stand on the wire, so all its drivers share one mechanism."""

@@ -1,0 +1,1 @@
+"""One-bug ledgers that keep their money in SQL."""
