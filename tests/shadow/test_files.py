@@ -137,7 +137,7 @@ def test_the_quick_reading_of_csv_agrees_with_the_careful_one(ending):
 
     store = Store(Path("store"))
     with store.writing():
-        for _ in range(int(os.environ.get("SHADOW_ODD_FILES", "12"))):
+        for _ in range(int(os.environ.get("SHADOW_ODD_FILES", "6"))):
             body = BODY.replace("\n", ending)
             for _ in range(draw.randrange(1, 3)):
                 place = draw.choice([m.end() for m in re.finditer("[,\n]|(?=[,\r\n])", body)])

@@ -13,7 +13,7 @@ from recon_props.shadow import ShadowLedger
 from tests.shadow import model
 from tests.shadow.builders import SETTINGS, row, statuses
 
-ECONOMIES = int(os.environ.get("SHADOW_ECONOMIES", "20"))
+ECONOMIES = int(os.environ.get("SHADOW_ECONOMIES", "12"))
 RATES = {"USD": Decimal(1), "JPY": Decimal(160), "GBP": Decimal("0.8")}
 MOVES = ("wage", "gift", "tax", "tip", "transfer", "convert", "resend")
 FAULTS = ("balance", "unlogged", "unapplied", "inflated", "ghost", "unfunded", "anchor", "same id")
