@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +35,7 @@ class Mismatch:
 @dataclass(frozen=True)
 class Check:
     id: str
-    function: Callable[[View], Iterable[Mismatch] | Mismatch | bool | None]
+    function: Callable[[View], Any]
     when: Callable[[View], object] | None = None
 
     def __call__(self, view: View) -> Any:

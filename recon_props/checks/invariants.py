@@ -25,7 +25,7 @@ from recon_props.ledger.view import View
 _FLOAT_ERROR = Decimal(2) ** -50
 
 
-@check(DOUBLE_ENTRY)
+@check(DOUBLE_ENTRY, when=lambda view: view.journal or view.history.unbalanced)
 def debits_equal_credits(view: View) -> Iterator[Mismatch]:
     for entry in view.journal.new if view.journal else ():
         assert view.journal is not None
@@ -84,28 +84,29 @@ def money_is_conserved(view: View) -> Iterator[Mismatch]:
 @check(NON_NEGATIVE)
 def no_overdraft(view: View) -> Iterator[Mismatch]:
     accounts = view.history.script.accounts
-    sources = [(view.amounts, "")]
+    sources = [(view.amounts, view.changed, "")]
     if view.journal is not None and view.journal.sums != view.amounts:
-        sources.append((view.journal.sums, " by its journal"))
-    for balances, source in sources:
-        for account, balance in zip(accounts, balances, strict=True):
-            if balance and balance < 0 and account.floor is not None and balance < account.floor:
+        sources.append((view.journal.sums, range(len(accounts)), " by its journal"))
+    for balances, indexes, source in sources:
+        for index in indexes:
+            account, balance = accounts[index], balances[index]
+            if balance is not None and account.floor is not None and balance < account.floor:
                 yield Mismatch(
                     f"{account.id} >= {account.floor:f}", f"{account.id} = {balance:f}{source}"
                 )
 
 
-def _surprises(view: View) -> Iterator[tuple[Account, Decimal, Decimal, Decimal]]:
-    """(account, expected, actual, its last change) where a lone caller is given a wrong balance.
+def _surprises_a_lone_caller(view: View) -> bool:
+    """Only then is a wrong value's shape evidence of its cause: after a race it may be chance."""
+    history = view.history
+    alone = history.calm and not history.flying and not view.lagging
+    return alone and history.script.predictable and view.amounts != history.bounds()[0]
 
-    Only then is a wrong value's shape evidence of its cause: after a race it may be chance.
-    """
+
+def _surprises(view: View) -> Iterator[tuple[Account, Decimal, Decimal, Decimal]]:
+    """(account, expected, actual, its last change) for each balance that is plainly wrong."""
     history, script = view.history, view.history.script
-    if not history.calm or history.flying or view.lagging or not script.predictable:
-        return
     low, high = history.bounds()
-    if view.amounts == low:
-        return
     for index, (account, actual) in enumerate(zip(script.accounts, view.amounts, strict=True)):
         if actual is not None and low[index] == high[index] != actual:
             changes = [
@@ -120,7 +121,7 @@ def _surprises(view: View) -> Iterator[tuple[Account, Decimal, Decimal, Decimal]
                 yield account, low[index], actual, changes[-1]
 
 
-@check(SIGN_CONVENTION)
+@check(SIGN_CONVENTION, when=_surprises_a_lone_caller)
 def normal_side_raises(view: View) -> Iterator[Mismatch]:
     for account, expected, actual, change in _surprises(view):
         if actual in (-expected, expected - 2 * change) and account.floor is None:
@@ -134,8 +135,9 @@ def normal_side_raises(view: View) -> Iterator[Mismatch]:
 @check(PRECISION)
 def money_is_exact(view: View) -> Iterator[Mismatch]:
     script, journal = view.history.script, view.journal
-    for name, value, unit in zip(script.ids, view.given, script.units, strict=True):
-        if value is not None and _is_inexact(value, unit):
+    for index in view.changed:
+        if _is_inexact(value := view.given[index], unit := script.units[index]):
+            name = script.ids[index]
             yield Mismatch(f"{name} is an exact multiple of {unit:f}", f"{name} = {_shown(value)}")
     for entry in journal.new if journal else ():
         assert journal is not None
@@ -145,6 +147,10 @@ def money_is_exact(view: View) -> Iterator[Mismatch]:
                 yield Mismatch(
                     f"each leg of {entry.key} is an exact multiple of {unit:f}", _shown(leg.amount)
                 )
+
+
+@check(PRECISION, when=_surprises_a_lone_caller)
+def nothing_is_rounded(view: View) -> Iterator[Mismatch]:
     for account, expected, actual, change in _surprises(view):
         error = abs(actual - expected)
         if error <= max(abs(expected), abs(change)) * _FLOAT_ERROR:

@@ -17,6 +17,7 @@ SET_UP, RACE, REST = "set-up", "race", "rest"
 _OF_A_VIEW = (
     invariants.normal_side_raises,
     invariants.money_is_exact,
+    invariants.nothing_is_rounded,
     invariants.debits_equal_credits,
     invariants.no_overdraft,
     invariants.money_is_conserved,
@@ -54,9 +55,15 @@ class Judge:
         self.view = view
         for check in _OF_A_VIEW:
             if check.when is None or check.when(view):
-                self.note(check.id, check(view))
+                for mismatch in check.function(view):
+                    self.note(check.id, [mismatch])
+                    break
         if view.journal is not None:
             self.note(TIME, self.stamps.authoritative_time(view, elapsed))
+
+    def rest(self) -> None:
+        if self.stamps.sources:
+            self.note(TIME, self.stamps.in_order())
 
     def note(self, check: str, mismatches: Iterable[Mismatch]) -> None:
         for mismatch in mismatches:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
+from operator import le
 
 from recon_props.checks.check import EXACTLY_ONCE, Mismatch, check
 from recon_props.ledger.history import ACKNOWLEDGED, LOST, REFUSED, Attempt, History
@@ -20,9 +21,9 @@ _LISTED = 4
 def exactly_once(view: View) -> Iterator[Mismatch]:
     history = view.history
     low, high = history.bounds()
-    if low == high == view.amounts:
-        return
-    for index, balance in enumerate(view.amounts):
+    amounts = view.amounts
+    within = view.whole and all(map(le, low, amounts)) and all(map(le, amounts, high))
+    for index, balance in enumerate(() if within else amounts):
         if balance is not None and not low[index] <= balance <= high[index]:
             name = history.script.ids[index]
             allowed = f"{low[index]:f}" + (
@@ -32,7 +33,7 @@ def exactly_once(view: View) -> Iterator[Mismatch]:
                 f"{name} = {allowed} ({_answers(history, index)})", f"{name} = {balance:f}"
             )
             return
-    if view.whole and not history.flying:
+    if view.whole and not history.flying and low != high:
         try:
             if history.explain(view.amounts) is None:
                 keys = ", ".join(posting.key for posting in history.doubtful()[:_LISTED])

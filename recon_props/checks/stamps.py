@@ -13,6 +13,7 @@ from recon_props.ledger.view import View
 
 _NEAR = timedelta(days=366)
 _ROUNDING = timedelta(minutes=1)
+_DAWN = datetime.min.replace(tzinfo=UTC)
 _LOCAL = " in local time"
 
 
@@ -22,13 +23,12 @@ def instant(stamp: datetime) -> datetime:
 
 def source_of(stamp: datetime, elapsed: float) -> str:
     """Which clock gave `stamp`, when `elapsed` simulated seconds have passed?"""
-    moment = instant(stamp)
     for name, epoch in (("injected", INJECTED_EPOCH), ("process", PROCESS_EPOCH)):
-        if abs(since := moment - epoch) < _NEAR:
+        if abs(since := stamp - epoch) < _NEAR:
             span = timedelta(0, elapsed) + _ROUNDING
             shifted = since > span and -_ROUNDING <= since - LOCAL_OFFSET <= span
             return name + _LOCAL if shifted else name
-    return "database" if moment > PROCESS_EPOCH else "unknown"
+    return "database" if stamp > PROCESS_EPOCH else "unknown"
 
 
 class Stamps:
@@ -38,6 +38,7 @@ class Stamps:
         self._history = history
         self.sources: dict[str, str] = {}  # source -> the key of an entry that it stamped
         self._stamps: dict[str, list[datetime]] = {}
+        self._latest = _DAWN
         #: Stamps of postings that had ended when they were seen, so that no undo can follow.
         self._final: dict[str, datetime] = {}
 
@@ -46,12 +47,16 @@ class Stamps:
             return
         if view.journal.rewritten:
             self._stamps = {}
+        suspect = len(view.journal.new) > 1  # entries that come together may be in any order
         declared = view.history.script.spec.time_source
         for entry in view.journal.new:
             if entry.recorded_at is None:
                 continue
-            self._stamps.setdefault(entry.key, []).append(instant(entry.recorded_at))
-            source = source_of(entry.recorded_at, elapsed)
+            stamp = instant(entry.recorded_at)
+            self._stamps.setdefault(entry.key, []).append(stamp)
+            suspect |= stamp < self._latest
+            self._latest = max(self._latest, stamp)
+            source = source_of(stamp, elapsed)
             self.sources.setdefault(source, entry.key)
             if declared is not None and source.removesuffix(_LOCAL) != declared:
                 yield Mismatch(
@@ -71,14 +76,12 @@ class Stamps:
             flying = {attempt.posting.key for attempt in view.history.flying if attempt.posting}
             for key in self._stamps.keys() - self._final.keys() - flying:
                 self._final[key] = self._stamps[key][0]
-        if view.at_rest or (view.journal.new and self._stamps):
-            yield from self._in_order(view.at_rest, {entry.key for entry in view.journal.new})
+        if suspect and not view.at_rest:
+            yield from self.in_order()
 
-    def _in_order(self, all_of_them: bool, new: set[str]) -> Iterator[Mismatch]:
+    def in_order(self) -> Iterator[Mismatch]:
         """Go through the history, keeping the latest stamp of all that was acknowledged so far."""
         stamps, history = self._stamps, self._history
-        if not all_of_them and self._rising(new):
-            return
         latest: tuple[datetime, Posting] | None = None
         for at, attempt in enumerate(history.events):
             if (posting := attempt.posting) is None or (own := self._of(posting)) is None:
@@ -93,14 +96,6 @@ class Stamps:
                         "not stamped earlier",
                         "it is stamped earlier",
                     )
-
-    def _rising(self, new: set[str]) -> bool:
-        """Are the new stamps no earlier than any before? Then they break no order."""
-        fresh = [self._stamps[key][0] for key in new if key in self._stamps]
-        before, self._latest = self._latest, max([self._latest, *fresh])
-        return len(fresh) <= 1 and all(stamp >= before for stamp in fresh)
-
-    _latest = datetime.min.replace(tzinfo=UTC)
 
     def _of(self, posting: Posting) -> str | None:
         """The key of a posting's entry. A ledger names its own reversals, so those have none."""

@@ -32,16 +32,18 @@ class Actor:
 
     __slots__ = (
         *("acquired", "baton", "deadline", "done", "fresh", "job", "joiners", "laps", "number"),
-        *("plan", "quiet", "sim", "site", "timed_out", "waiting", "yields"),
+        *("peeking", "plan", "quiet", "sim", "site", "timed_out", "waiting", "yields"),
     )
 
     def __init__(self, sim: Simulation, number: int, baton: Any, quiet: bool = False) -> None:
         self.sim = sim
         self.number = number
-        #: A real lock. Releasing it lets this actor's thread run.
+        #: A real lock. Releasing it lets this actor's thread run. None until it has a thread.
         self.baton = baton
         #: A quiet actor passes its points without stopping.
         self.quiet = quiet
+        #: It only looks, and nobody else runs meanwhile, so it need not really take a free lock.
+        self.peeking = False
         #: Until it starts.
         self.job: Callable[[], object] | None = None
         self.site: Site = START

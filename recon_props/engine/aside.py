@@ -5,6 +5,7 @@ from __future__ import annotations
 from _thread import get_ident
 from collections.abc import Callable, Coroutine
 from contextvars import Context
+from types import FrameType
 from typing import Any, TypeVar
 
 from recon_props.engine.actors import ACTORS, OBSERVER, Actor
@@ -12,6 +13,7 @@ from recon_props.engine.loop import TaskActor
 from recon_props.engine.policies import next_in_turn
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS, SECONDS_A_STEP, Simulation
+from recon_props.engine.sites import DOORS, INSTRUMENTED
 
 #: Steps that the code's own threads may take to answer one reader.
 HELPING_STEPS = 20_000
@@ -25,6 +27,15 @@ class WouldWait(BaseException):
 
     def __init__(self, door: object = None) -> None:
         self.door = door
+
+
+def at_door(frame: FrameType | None) -> bool:
+    """Has every user function of this read got no further than its first statement?"""
+    while frame is not None and (path := frame.f_code.co_filename) != __file__:
+        if path in INSTRUMENTED and (path, frame.f_lineno) not in DOORS:
+            return False
+        frame = frame.f_back
+    return True
 
 
 def run_now(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -49,6 +60,7 @@ class Aside:
         #: The actor on whose time the read is being made.
         self.host: Actor | None = None
         self.actor = Actor(sim, OBSERVER, None, quiet=True)
+        self.actor.peeking = True
         self._context = Context()
         sim.bystander = self
 

@@ -10,9 +10,9 @@ from _thread import LockType, allocate_lock, get_ident
 from typing import Any
 
 from recon_props.engine.actors import ACTORS, OBSERVER, Actor
-from recon_props.engine.aside import WouldWait
+from recon_props.engine.aside import WouldWait, at_door
 from recon_props.engine.points import point
-from recon_props.engine.sites import INSTRUMENTED, START, Site, at_door, calling_site
+from recon_props.engine.sites import INSTRUMENTED, START, Site, calling_site
 
 
 class Signal:
@@ -65,6 +65,8 @@ class Lock(Signal):
         actor = ACTORS.get(get_ident())
         if actor is None:
             return self.real.acquire(blocking, timeout)
+        if actor.peeking:
+            return not self.real.locked() or (blocking and self._wait(actor, timeout))
         sim = actor.sim
         if actor.acquired == len(sim.trace) and not actor.quiet:
             _point_between_locks(sys._getframe(1))
@@ -80,9 +82,11 @@ class Lock(Signal):
     __enter__ = acquire
 
     def release(self, *_: object) -> None:
-        self.real.release()
         actor = ACTORS.get(get_ident())
-        if actor is not None:
+        if actor is None:
+            self.real.release()
+        elif not actor.peeking:
+            self.real.release()
             sim = actor.sim
             sim.held.pop(self, None)
             if not actor.quiet:

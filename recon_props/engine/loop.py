@@ -121,8 +121,7 @@ class SimLoop(asyncio.BaseEventLoop):
                     ACTORS[ident] = following
                     following = self._step(following)
                     continue
-                HOOKS[LIVE] = sim.listening or not following.quiet
-                following.baton.release()
+                sim.pass_baton(following)
                 waiter.baton.acquire()
                 if sim.aborting:
                     raise Abort

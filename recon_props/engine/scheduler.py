@@ -68,6 +68,8 @@ class Simulation:
         #: While recording, the points that were passed without stopping, as a task passes its own.
         self.passed: list[tuple[Actor, Site]] = []
         self.listening = False
+        #: Is it known that the code under test cannot tell one thread from another?
+        self.shares_threads = False
         #: The profile function of each actor's thread, during a warm-up.
         self.profile: Any = None
         self.dirty = False
@@ -147,11 +149,19 @@ class Simulation:
             cleanup()
         ACTORS.pop(get_ident(), None)
         self.closed = True
+        # Without these cycles, all of a schedule is freed at once and the collector has no work.
+        self.actors = self.runnable = []
+        self.cleanups = []
+        self.watch = self.record = self.bystander = None
+        del self.director.sim
 
     # What any actor does
 
     def spawn(self, number: int, job: Callable[[], object]) -> Actor:
-        actor = self._carried(number, job)
+        actor = Actor(self, number, None)
+        actor.job = job
+        if number < 0:
+            self.pool.carrier(number)  # the code may ask for its thread's ident at once
         self.admit(actor)
         return actor
 
@@ -171,38 +181,54 @@ class Simulation:
 
     def enlist(self, number: int, job: Callable[[], object]) -> Actor:
         """An actor that no policy chooses."""
-        self.actors.append(self._carried(number, job))
-        return self.actors[-1]
-
-    def _carried(self, number: int, job: Callable[[], object]) -> Actor:
-        """An actor that starts `job` on its own thread when it is first handed the baton."""
-        carrier = self.pool.carriers.get(number) or self.pool.carrier(number)
-        actor = Actor(self, number, carrier.baton)
+        actor = Actor(self, number, None)
         actor.job = job
-        carrier.work = self._carry
+        self.actors.append(actor)
         return actor
 
-    def _carry(self) -> None:
-        actor = ACTORS[get_ident()] = self.current
-        job, actor.job = actor.job, None
-        assert job is not None
-        try:
-            if self.profile is not None:
-                sys.setprofile(self.profile)
-            Context().run(job)
-            self.leave(actor)
-            following = self.choose(actor, True)
-        except BaseException as error:
-            if not isinstance(error, Abort) and not self.aborting:
-                self.failure = error
-            self.aborting, following = True, self.director
-        if self.profile is not None:
-            sys.setprofile(None)
-        actor.done = True
-        del ACTORS[get_ident()]
+    def pass_baton(self, following: Actor) -> None:
+        """Let `following` run, on a pooled thread if it has not yet started."""
         self.current = following
         HOOKS[LIVE] = self.listening or not following.quiet
+        if following.baton is None:
+            carrier = self.pool.carriers.get(following.number) or self.pool.carrier(
+                following.number
+            )
+            following.baton, carrier.work = carrier.baton, self._carry
         following.baton.release()
+
+    def _carry(self) -> None:
+        if self.profile is not None:
+            sys.setprofile(self.profile)
+        following = self._perform(self.current)
+        if self.profile is not None:
+            sys.setprofile(None)
+        del ACTORS[get_ident()]
+        self.pass_baton(following)
+
+    def _perform(self, actor: Actor) -> Actor:
+        """Run `actor` to its end on this thread, and return who is next."""
+        while True:
+            ACTORS[get_ident()] = actor
+            job, actor.job = actor.job, None
+            assert job is not None
+            try:
+                Context().run(job)
+                self.leave(actor)
+                following = self.choose(actor, True)
+            except BaseException as error:
+                if not isinstance(error, Abort) and not self.aborting:
+                    self.failure = error
+                self.aborting, following = True, self.director
+            actor.done = True
+            if not self._may_borrow(following):
+                return following
+            following.baton, actor = actor.baton, following
+            self.current, HOOKS[LIVE] = actor, True
+
+    def _may_borrow(self, actor: Actor) -> bool:
+        """Can `actor` start on a thread that has nothing else to do, which saves a hand-over?"""
+        return self.shares_threads and actor.baton is None and 0 < actor.number < OBSERVER
 
     def leave(self, actor: Actor) -> None:
         self.dirty = True
@@ -276,9 +302,11 @@ class Simulation:
     def hand_over(self, actor: Actor, following: Actor) -> None:
         if self.loop is not None and actor.baton is self.director.baton:
             return self.loop.drive(actor, following)
-        self.current = following
-        HOOKS[LIVE] = self.listening or not following.quiet
-        following.baton.release()
+        if actor is self.director and self._may_borrow(following):
+            following.baton, self.current, HOOKS[LIVE] = actor.baton, following, True
+            following = self._perform(following)
+            ACTORS[get_ident()] = actor
+        self.pass_baton(following)
         actor.baton.acquire()
         if self.aborting:
             raise Abort

@@ -72,12 +72,3 @@ def calling_site(detail: str) -> Site:
     if frame is None:
         return Site("", 0, detail, stores=True)
     return Site(frame.f_code.co_filename, frame.f_lineno, detail, stores=True)
-
-
-def at_door(frame: FrameType | None) -> bool:
-    """Has every user function on this stack got no further than its first statement?"""
-    while (frame := user_frame(frame)) is not None:
-        if (frame.f_code.co_filename, frame.f_lineno) not in DOORS:
-            return False
-        frame = frame.f_back
-    return True

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from decimal import Decimal
 from inspect import isawaitable
+from itertools import compress
+from operator import is_not
 from typing import Any
 
 from recon_props.engine.aside import WouldWait
@@ -34,6 +36,9 @@ class Observer:
         self._subjects: list[str | None] = [*script.ids, None] if self.journal else [*script.ids]
         #: The latest reading of each, or `None` where it was hidden.
         self.reading: list[Any] = []
+        self._given: list[Any] = [None] * len(script.ids)
+        self._amounts = self._given
+        self._hidden = len(script.ids)
         #: The lock that a read always takes first: while it is held, there is no need to try.
         self._doors: dict[str | None, object] = {}
         #: The first read that raised, and what.
@@ -52,7 +57,7 @@ class Observer:
         version: int | None = ACTIVITY.version
         for subject in self._subjects:
             value, statements = None, ACTIVITY.reads
-            if doors.get(subject) not in held:
+            if not held or doors.get(subject) not in held:
                 try:
                     value = ledger.entries() if subject is None else ledger.balance(subject)
                     if type(value) is not Decimal:
@@ -77,11 +82,12 @@ class Observer:
         return [entry async for entry in value] if hasattr(value, "__aiter__") else list(value)
 
     def _note_door(self, subject: str | None, door: object) -> None:
-        if door is not None:
-            doors = self._doors
-            doors[subject] = door
-            if len(doors) == len(self._subjects) and len(set(doors.values())) == 1:
-                self.sim.blind_while = door
+        if door is None:
+            return
+        doors, script = self._doors, self.script
+        doors.update(dict.fromkeys(self._subjects if script.has_one_door else [subject], door))
+        if len(doors) == len(self._subjects) and len(set(doors.values())) == 1:
+            self.sim.blind_while, script.has_one_door = door, True
 
     def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
         if subject is not None and self.script.index[subject] >= len(self.script.opened):
@@ -93,17 +99,16 @@ class Observer:
     def view(self, at_rest: bool) -> View:
         """The latest reading, as a view."""
         script, journal = self.script, self.journal
-        given = amounts = self.reading[: len(script.ids)]
-        method, whole = "balance", True
+        given, amounts = self.reading[: len(script.ids)], self._amounts.copy()
+        changed = list(compress(range(len(given)), map(is_not, given, self._given)))
+        method = "balance"
         try:
             if at_rest and self.error is not None and self.error[1].kind == BadValue.__name__:
                 method = self.error[0].partition("(")[0]
                 raise BadValue(self.error[1].message)
-            for value in given:
-                if type(value) is not Decimal or not value.is_finite():
-                    amounts = [None if value is None else exact(value) for value in given]
-                    whole = not any(value is None for value in given)
-                    break
+            for index in changed:
+                self._hidden += (given[index] is None) - (amounts[index] is None)
+                amounts[index] = None if given[index] is None else exact(given[index])
             method = "entries"
             if journal is not None and self.reading[-1] is not None:
                 journal.update(self.reading[-1])
@@ -112,10 +117,13 @@ class Observer:
         except BadValue as bad:
             where = defined_at(getattr(self.ledger, method))
             raise CannotRun(f"{where}: {method} returned {bad}.\n{_WAY_OUT[method]}") from None
+        self._given, self._amounts = given, amounts
         if len(script.opened) < len(script.ids):
             amounts = self._with_ghosts(amounts)
-        lagging = not at_rest and self.sim.threads > 0
-        return View(self.ledger, at_rest, self.history, given, amounts, whole, journal, lagging)
+        whole, lagging = not self._hidden, not at_rest and self.sim.threads > 0
+        return View(
+            self.ledger, at_rest, self.history, given, amounts, whole, journal, lagging, changed
+        )
 
     def _with_ghosts(self, amounts: list[Any]) -> list[Any]:
         """A ledger that opens an account unasked cannot know on which side we think it is normal."""

@@ -130,6 +130,8 @@ class Script:
         self.awaited = {key for orders in self.clients for order in orders for key in order.needs}
         #: Do we know what every operation should do to the balances?
         self.predictable = all(operation.kind != "call" for operation in scenario.operations())
+        #: Has the observer found that each of its reads begins by taking the same lock?
+        self.has_one_door = False
         self.ids = [account.id for account in self.accounts]
         self.units = [minor_unit(spec, account.currency) for account in self.accounts]
         #: For each currency, the indexes of its debit-normal and of its credit-normal accounts.

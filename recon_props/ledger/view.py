@@ -46,6 +46,8 @@ class View:
     journal: Journal | None
     #: May a thread of the ledger's own still be applying what was acknowledged?
     lagging: bool = False
+    #: The indexes of the balances that are not the very objects that the last view had.
+    changed: Sequence[int] = ()
 
     @property
     def accounts(self) -> list[AccountState]:

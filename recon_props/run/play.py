@@ -73,6 +73,7 @@ class Play:
         stall_limit = simulator.stall_limit(len(script.clients))
         sim = self.sim = simulator.session.simulation(self.seed, stall_limit)
         sim.patience += 3 * script.size
+        sim.shares_threads = simulator.shares_threads
         if simulator.is_async:
             LOOP.attach(sim)
         try:
@@ -93,6 +94,7 @@ class Play:
                     self._close()
             finally:
                 sim.close()
+                self._aside = None
         if sim.failure is not None:
             raise sim.failure
         return self
@@ -176,6 +178,9 @@ class Play:
         in_memory = site.stores and not site.detail
         if (in_memory or not self.observer.is_current) and not aside.run(self.observer.read):
             return
+        if sim.blind_while in sim.held:
+            self.unseen += 1
+            return
         view = self._judge_reading(at_rest=False)
         if view.whole:
             self._hidden_since = None
@@ -185,9 +190,14 @@ class Play:
     def _judge_reading(self, at_rest: bool) -> View:
         seen = self.observer.reading, len(self.history.events)
         view = self.judge.view
-        if view is None or seen != self._seen or at_rest or view.at_rest:
+        if (
+            view is None
+            or seen != self._seen
+            or (at_rest and (view.lagging or self.observer.error))
+        ):
             self._seen = seen
-            view = self.simulator.exactly(self._judge_view, at_rest)
+            return self.simulator.exactly(self._judge_view, at_rest)
+        view.at_rest = at_rest
         return view
 
     def _judge_view(self, at_rest: bool) -> View:
@@ -220,6 +230,7 @@ class Play:
     async def _look_at_rest(self) -> View:
         await self.observer.read()
         view = self._judge_reading(at_rest=True)
+        self.judge.rest()
         if (failed := self.observer.error) is not None:
             answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {failed[1]}")
             self.judge.note(PROGRESS, [answers])

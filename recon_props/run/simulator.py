@@ -76,7 +76,7 @@ class Simulator:
         self.keepable: set[str] = set()
         #: Does it have threads or tasks of its own, or draw on chance?
         self.is_restless = False
-        self.uses_database = False
+        self.uses_database = self.shares_threads = False
         self._module_count = 0
         self._met: set[str] = set()
 
@@ -137,6 +137,7 @@ class Simulator:
                 break
         self.uses_database |= drivers.in_use()
         self.reads_need_care |= self.instrumenter.thread_bound or self.uses_database
+        self.shares_threads = not (self.instrumenter.thread_bound or self.uses_database)
         self._module_count = len(sys.modules)
 
     def stall_limit(self, clients: int) -> int:
