@@ -1,0 +1,1 @@
+"""Measures recon-props beside its peers, on the same ledgers."""
