@@ -1,5 +1,6 @@
 """The commands about failures that a run has found: `replay` and `keep`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,9 @@ def replay(
         typer.Argument(help="A violation id, a run id or a reproducer. Default: the latest run."),
     ] = None,
     ledger: Annotated[str | None, typer.Option(help="Try it on this adapter instead.")] = None,
+    pdb: Annotated[
+        bool, typer.Option("--pdb", help="Stop in pdb at the step that breaks the check.")
+    ] = False,
 ) -> None:
     """Run a failure again, and tell its story.
 
@@ -20,12 +24,16 @@ def replay(
     from recon_props.output.results import BLOCKED, EXIT_CODES, NEEDS_REVISION, PASS
     from recon_props.output.story import tell
     from recon_props.project.settings import load_settings
-    from recon_props.testing.replay import replay_all
+    from recon_props.testing.replay import debugging, replay_all
 
     failing = []
-    for name, violation in replay_all(load_settings(ledger=ledger), what, ledger):
-        print(f"{name}: does not fail any more" if violation is None else f"{tell(violation)}\n")
-        failing += [violation.is_canonical] if violation else []
+    with debugging() if pdb else nullcontext():
+        for name, violation in replay_all(load_settings(ledger=ledger), what, ledger):
+            if violation is None:
+                print(f"{name}: does not fail any more")
+            elif not pdb:  # else it was told before the debugger stopped
+                print(f"{tell(violation)}\n")
+            failing += [violation.is_canonical] if violation else []
     raise typer.Exit(EXIT_CODES[BLOCKED if any(failing) else NEEDS_REVISION if failing else PASS])
 
 

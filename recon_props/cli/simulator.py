@@ -34,7 +34,7 @@ def run(
 
     Exits 0 for PASS, 1 for BLOCKED, 3 for NEEDS_REVISION, and 2 if the run could not be made.
     """
-    from recon_props.output import report
+    from recon_props.output import github, report
     from recon_props.output.results import EXIT_CODES
     from recon_props.output.terminal import Terminal
     from recon_props.run import gate
@@ -48,9 +48,11 @@ def run(
         ring_size=ring_size,
         patterns=pattern or None,
     )
-    with Terminal(sys.stderr if as_json else sys.stdout) as terminal:
+    stream = sys.stderr if as_json else sys.stdout
+    with Terminal(stream) as terminal:
         result, filed = gate.decide(settings, terminal, workers, dask)
     terminal.ended(result, filed)
+    github.publish(result, filed, stream)
     if as_json:
         print(json.dumps(report.as_json(result, filed), indent=2))
     raise typer.Exit(EXIT_CODES[result.verdict])

@@ -12,6 +12,7 @@ from recon_props.output.artifacts import Filed
 from recon_props.output.results import NO_LEDGER, NONDETERMINISM, Coverage, Run, Violation
 from recon_props.output.story import place, printable, tell
 
+VIOLATIONS = "Canonical violations (gate-blocking)", "Local invariant violations (NEEDS_REVISION)"
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -48,19 +49,31 @@ def as_json(run: Run, filed: Sequence[Filed]) -> dict[str, Any]:
     }
 
 
-def markdown(run: Run, filed: Sequence[Filed]) -> str:
-    sections = {
+def headline(run: Run) -> str:
+    count, tally = len(run.violations), run.tally
+    return (
+        f"{count} violation{'s' * (count != 1)} in {tally.schedules:,} schedules "
+        f"and {tally.steps:,} steps, seed {run.settings.seed}"
+    )
+
+
+def sections(run: Run, filed: Sequence[Filed]) -> dict[str, Iterator[str]]:
+    """The lines of Markdown under each title."""
+    return {
         "Header": _header(run),
         "Verdict": _verdict(run, filed),
-        "Canonical violations (gate-blocking)": _violations(filed, canonical=True),
-        "Local invariant violations (NEEDS_REVISION)": _violations(filed, canonical=False),
+        VIOLATIONS[0]: _violations(filed, canonical=True),
+        VIOLATIONS[1]: _violations(filed, canonical=False),
         "Generated reproducer tests": _tests(filed),
         "Simulation parameters used": _parameters(run),
         "Determinism replay result": _replay(run),
         "Coverage": _coverage(run),
     }
+
+
+def markdown(run: Run, filed: Sequence[Filed]) -> str:
     lines = [f"# Reconciliation Report — {run.id}"]
-    for title, body in sections.items():
+    for title, body in sections(run, filed).items():
         lines += ["", f"## {title}", "", *(list(body) or ["None."])]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"
 

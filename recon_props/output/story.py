@@ -2,35 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 
-from recon_props.output.results import StoryStep, Violation
+from recon_props.output.results import Call, Line, StoryStep, Violation
 
-_MOST_ROWS, _MOST_BALANCES, _WIDEST = 16, 6, 88
+_MOST_ROWS, _MOST_BALANCES, _WIDEST = 24, 6, 110
+_COMMENT = re.compile(r"""\s+# [^"']*$""")
+_MADE_UP = r"tx-\d+-\d+(?![\w/-])"
+_SQL_VERBS = frozenset(
+    {"select", "insert", "update", "delete", "merge", "replace", "with", "call", "lock"}
+    | {"begin", "commit", "rollback"}
+)
 
 
 def tell(violation: Violation) -> str:
+    before, after = alone(violation)
     rows = [("start", _balances(violation.story.baseline))]
-    calls = violation.story.calls
-    first_client = next((n for n, call in enumerate(calls) if "client" in call.actor), len(calls))
-    alone = [call for call in calls[:first_client] if " as fund-" not in call.operation]
-    if violation.phase == "set-up":
-        alone = list(calls[-3:])
-    rows += [("before", f"{call.operation}: {call.outcome}") for call in alone]
+    rows += [("before", _called(call)) for call in before]
     middle = list(_race(violation))
     if len(middle) > _MOST_ROWS:
         half = _MOST_ROWS // 2
         middle[half:-half] = [("", f"... {len(middle) - _MOST_ROWS} more lines ...")]
-    rows += middle
-    if violation.phase == "rest":
-        late = [call for call in calls[first_client:] if "client" not in call.actor]
-        rows += [("at rest", f"{call.operation}: {call.outcome}") for call in late[-3:]]
+    rows += [*middle, *(("at rest", _called(call)) for call in after)]
+    tidy = keys_dropped(violation)
+    rows = [(label, tidy(text)) for label, text in rows]
     rows += [("expected", violation.expected), ("actual", violation.actual)]
-    rows += [("hint", str(violation.hint))] if violation.hint else []
+    if hint := violation.hint:
+        rows += [("hint", hint.cause), *([("", hint.cure)] if hint.cure else [])]
     width = max(len(label) for label, _ in rows)
     lines = [f"  {label:<{width}}  {printable(text)}".rstrip() for label, text in rows]
     return "\n".join([violation.title, *lines])
+
+
+def alone(violation: Violation) -> tuple[list[Call], list[Call]]:
+    """The calls worth telling that were made before the clients started, and after they ended."""
+    calls = list(violation.story.calls)
+    if violation.phase == "set-up":
+        return calls[-3:], []
+    start = next((n for n, call in enumerate(calls) if "client" in call.actor), len(calls))
+    before = [call for call in calls[:start] if " as fund-" not in call.operation]
+    after = [call for call in calls[start:] if "client" not in call.actor]
+    return before, after[-3:] if violation.phase == "rest" else []
+
+
+def _called(call: Call) -> str:
+    return f"{call.operation}: {call.outcome}"
+
+
+def keys_dropped(violation: Violation) -> Callable[[str], str]:
+    """Takes out of a text each key that we made up, and that nothing else refers to."""
+    said = [violation.expected, violation.actual, *(c.operation for c in violation.story.calls)]
+    uses = Counter(re.findall(_MADE_UP, " ".join(said)))
+    key = re.compile(rf" as ({_MADE_UP})(?=$|:)")
+    return lambda text: key.sub(lambda found: found[0] * (uses[found[1]] > 1), text)
 
 
 def printable(text: str) -> str:
@@ -39,47 +66,78 @@ def printable(text: str) -> str:
 
 
 def _race(violation: Violation) -> Iterator[tuple[str, str]]:
-    """A row for each operation begun, and for each step after which something has changed."""
+    """A row for each operation begun, each statement sent, and each step that matters."""
     steps = violation.story.steps[: violation.step]
+    named = {line.where for line in violation.hint.lines} if violation.hint else set()
     shown: Mapping[str, str | None] = violation.story.baseline
+    sends = {step.line.where for step in steps if _is_sql(step.line)}
     doing: dict[str, str] = {}
+    told: set[tuple[str, str]] = set()
     speaker = ""
     for number, step in enumerate(steps, 1):
-        following = steps[number] if number < len(steps) else None
         changed = {
-            n: b for n, b in step.balances.items() if b is not None and not _same(b, shown.get(n))
+            name: held
+            for name, held in step.balances.items()
+            if held is not None and not same_amount(held, shown.get(name))
         }
         shown = {**shown, **changed}
         texts = []
         if step.operation and doing.get(step.actor) != step.operation:
             texts.append(step.operation)
+            told = {each for each in told if each[0] != step.actor}
         doing[step.actor] = "" if step.outcome else step.operation
-        notes = _notes(step, changed, steps[number:])
-        if notes or following is None or following.actor != step.actor:
-            texts.append(f"  {place(step)}" + (f"  -> {'; '.join(notes)}" if notes else ""))
+        notes, ending = _notes(step, changed, number < len(steps)), _last_line(step)
+        # An answer needs no line beside it: that would only be the last of some helper.
+        bare = notes == [step.outcome] and ending.where not in named and not _is_sql(ending)
+        for line in dict.fromkeys([step.line, *step.passed]):
+            fresh = line.where in named and (step.actor, line.where) not in told
+            if (_is_sql(line) or (fresh and line.where not in sends)) and not (
+                line == ending and notes
+            ):
+                texts.append(f"  {_placed(line)}")
+            told.add((step.actor, line.where))
+        if notes:
+            texts.append(f"  {'' if bare else _placed(ending) + '  '}-> {'; '.join(notes)}")
+        elif number == len(steps) and f"  {_placed(ending)}" not in texts:
+            texts.append(f"  {_placed(ending)}")
         for text in texts:
             yield step.actor if step.actor != speaker else "", text
             speaker = step.actor
 
 
-def _same(balance: str, before: str | None) -> bool:
+def same_amount(balance: str, before: str | None) -> bool:
     return Decimal(balance) == Decimal(before or 0)
 
 
-def _notes(step: StoryStep, changed: Mapping[str, str], later: Sequence[StoryStep]) -> list[str]:
+def _notes(step: StoryStep, changed: Mapping[str, str], goes_on: bool) -> list[str]:
     notes = [f"fault: {step.fault}"] if step.fault else []
     notes += [step.outcome] if step.outcome else []
     notes += [f"waits for {step.waits}"] if step.waits and step.waits != "a signal" else []
-    notes += ["paused"] if step.preempted and later else []
+    notes += ["paused"] if step.preempted and goes_on else []
     return notes + ([_balances(changed)] if changed else [])
+
+
+def _is_sql(line: Line) -> bool:
+    return bool(line.path) and line.detail.partition(" ")[0].lower() in _SQL_VERBS
+
+
+def asked(line: Line) -> str:
+    """The line's SQL, if it sent any; else its source."""
+    return line.detail if _is_sql(line) else _COMMENT.sub("", line.source)
+
+
+def _last_line(step: StoryStep) -> Line:
+    return step.passed[-1] if step.passed else step.line
+
+
+def _placed(line: Line) -> str:
+    text = " ".join(asked(line).split())
+    return f"{line.where}  {text if len(text) <= _WIDEST else text[: _WIDEST - 3] + '...'}".strip()
 
 
 def place(step: StoryStep) -> str:
     """Such as `wallet.py:31  if balance < amount:`."""
-    line = step.passed[-1] if step.passed else step.line
-    text = line.detail if len(line.detail) > len("next lock") else line.source
-    text = " ".join(text.split())
-    return f"{line.where}  {text if len(text) <= _WIDEST else text[: _WIDEST - 3] + '...'}".strip()
+    return _placed(_last_line(step))
 
 
 def _balances(balances: Mapping[str, str | None]) -> str:

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from recon_props.output.artifacts import Filed, shown
-from recon_props.output.report import report_path
+from recon_props.output.report import headline, report_path
 from recon_props.output.results import NO_LEDGER, NONDETERMINISM, PASS, Overview, Run, Violation
 from recon_props.output.story import printable, tell
 
@@ -65,19 +65,14 @@ class Terminal:
             self._console.print(told, soft_wrap=True)
 
     def verdict(self, run: Run) -> None:
-        tally, settings = run.tally, run.settings
         if run.divergence:
             self.say(NONDETERMINISM, "bold red")
             self.say(f"  First difference: {printable(run.divergence)}\n")
         if run.rules_not_checked:
             self.say("Rules not checked:", "yellow")
             self.say("".join(f"  {printable(rule)}\n" for rule in run.rules_not_checked))
-        count = len(run.violations)
-        self.say(
-            f"{run.verdict}: {count} violation{'s' * (count != 1)} in {tally.schedules:,} schedules "
-            f"and {tally.steps:,} steps, seed {settings.seed}",
-            "bold green" if run.verdict == PASS else "bold red",
-        )
+        colour = "bold green" if run.verdict == PASS else "bold red"
+        self.say(f"{run.verdict}: {headline(run)}", colour)
         for check, why in run.not_applicable.items():
             self.say(f"  {check}: not applicable, as {why}")
 
@@ -86,4 +81,6 @@ class Terminal:
         self.verdict(run)
         for each in filed:
             self.say(f"  reproducer  {each.test}")
-        self.say(f"  report      {shown(report_path(settings.output_dir, 'md'), settings.root)}")
+        for label, suffix in [("report", "md"), *([("timeline", "html")] if filed else [])]:
+            path = report_path(settings.output_dir, suffix)
+            self.say(f"  {label:<10}  {shown(path, settings.root)}")

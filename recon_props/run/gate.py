@@ -9,7 +9,7 @@ from typing import Any
 
 from recon_props.errors import CannotRun
 from recon_props.files import write_whole
-from recon_props.output import artifacts, report
+from recon_props.output import artifacts, page, report
 from recon_props.output.artifacts import Filed
 from recon_props.output.results import Run
 from recon_props.project.root import read_project
@@ -53,6 +53,7 @@ def decide(
 
         origin = Origin(run.overview.ledger, _command(settings), run.overview.check_imports)
     filed = artifacts.file_all(run.id, settings, run.violations, origin)
+    write_whole(report.report_path(settings.output_dir, "html"), page.html(run, filed))
     write_whole(report.report_path(settings.output_dir, "md"), report.markdown(run, filed))
     return run, filed
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from recon_props.checks.judge import RACE
 from recon_props.engine.actors import DIRECTOR, OBSERVER, Actor, actor_name
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS
@@ -13,6 +15,9 @@ from recon_props.ledger import codec
 from recon_props.ledger.history import ACKNOWLEDGED, REFUSED, Attempt
 from recon_props.ledger.scenario import LOST_REPLY
 from recon_props.output.hints import hint_for
+from recon_props.output.hints.source import line_of
+from recon_props.output.hints.tracer import Listener, Tracer
+from recon_props.output.hints.trail import Trail
 from recon_props.output.results import Call, Line, Story, StoryStep, Violation, Wait
 from recon_props.run import budget
 from recon_props.run.play import Play
@@ -22,9 +27,8 @@ from recon_props.run.simulator import Simulator, pinned
 #: Steps, and lines outside the race, that a story keeps. An endless loop has no more to tell.
 MAX_STORY = 5_000
 
-
-def line_of(site: Site) -> Line:
-    return Line(site.path, site.line, site.where, site.source, site.detail if site.path else "")
+#: Each is given every violation as it is told, with its trail and a way to play it once more.
+AUDIENCE: list[Callable[[Violation, Trail, Callable[[Listener], object]], None]] = []
 
 
 def _line_or_none(site: Site | None) -> Line | None:
@@ -32,15 +36,29 @@ def _line_or_none(site: Site | None) -> Line | None:
 
 
 class Narrated(Play):
-    #: Called as each step ends, with the number of steps so far.
-    on_step: Callable[[int], None] | None = None
+    #: The check whose failure is being told.
+    check = ""
+    on_event: Listener | None = None
 
     def run(self) -> Narrated:
         self.steps: list[StoryStep] = []
         self._set_up_lines: tuple[Line, ...] = ()
         self._told = 0
-        super().run()
+        self._tracer = Tracer(
+            self.history,
+            self._name,
+            lambda: len(self.sim.trace) if self.judge.phase == RACE else 0,
+            lambda: self.check in self.findings,
+        )
+        self._tracer.on_event = self.on_event
+        with self._tracer.following():
+            super().run()
+        self.trail: Trail = self._tracer.trail(self.simulator.is_async)
         return self
+
+    async def _set_up(self) -> None:
+        self.sim.profile = self._tracer.join
+        await super()._set_up()
 
     async def opened(self) -> None:
         self._listen()
@@ -108,8 +126,6 @@ class Narrated(Play):
         )
         if passed and not self.steps[-1].line.path:
             self.steps[-1] = replace(self.steps[-1], line=passed[0])
-        if self.on_step is not None:
-            self.on_step(len(self.steps))
 
     def _name(self, number: int) -> str:
         tasks = self.simulator.is_async and not self.sim.carried
@@ -120,6 +136,12 @@ class Narrated(Play):
         for _, start, preempted in self.turns:
             if preempted and start <= len(steps):
                 steps[start - 1] = replace(steps[start - 1], preempted=True)
+        for event in self.trail.events:
+            step = steps[event.step - 1] if 0 < event.step <= len(steps) else None
+            if step and event.statement and event.statement.shown == step.line.detail:
+                # The line that wanted the statement says more than the helper that sent it.
+                line = replace(event.line, detail=event.statement.shown)
+                steps[event.step - 1] = replace(step, line=line, passed=())
         calls = [
             Call(
                 self._name(a.client),
@@ -171,6 +193,13 @@ def _outcome(attempt: Attempt) -> str:
     return attempt.outcome or "never ended"
 
 
+def retold(simulator: Simulator, failure: Failure, on_event: Listener | None = None) -> Narrated:
+    script = simulator.script(failure.scenario)
+    play = Narrated(simulator, script, pinned(failure.scenario), failure.at_rest_only)
+    play.check, play.on_event = failure.finding.check, on_event
+    return play.run()
+
+
 def narrate(
     simulator: Simulator, failure: Failure, replays: int = budget.REPLAYS, pattern: str = ""
 ) -> Violation:
@@ -179,7 +208,7 @@ def narrate(
     script = simulator.script(scenario)
     plays = (simulator.play(script, pinned(scenario), failure.at_rest_only) for _ in range(replays))
     confidence = sum(check in play.findings for play in plays) / replays if replays else 1.0
-    play = Narrated(simulator, script, pinned(scenario), failure.at_rest_only).run()
+    play = retold(simulator, failure)
     finding = play.findings.get(check, failure.finding)
     violation = Violation(
         check=check,
@@ -197,4 +226,8 @@ def narrate(
         pattern=pattern,
         iteration=failure.iteration,
     )
-    return replace(violation, hint=hint_for(violation)) if check in play.findings else violation
+    hint = hint_for(violation, play.trail) if check in play.findings else None
+    violation = replace(violation, hint=hint)
+    for hear in AUDIENCE:
+        hear(violation, play.trail, partial(retold, simulator, failure))
+    return violation

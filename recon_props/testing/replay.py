@@ -5,7 +5,8 @@ from __future__ import annotations
 import inspect
 import re
 import runpy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +14,13 @@ from recon_props.errors import CannotRun
 from recon_props.ledger import codec
 from recon_props.ledger.adapter import broke
 from recon_props.output import artifacts
+from recon_props.output.hints.tracer import Listener
+from recon_props.output.hints.trail import Trail
 from recon_props.output.results import Violation
+from recon_props.output.story import tell
 from recon_props.project.root import make_importable
 from recon_props.project.settings import Settings
+from recon_props.run.story import AUDIENCE
 from recon_props.run.subject import Subject, imported
 from recon_props.testing.library import LedgerViolation, find_again
 
@@ -38,6 +43,32 @@ def replay_all(
         scenario, check = codec.from_data(stored["scenario"]), stored["invariantId"]
         violation = find_again(subject, scenario, check, stored["foundBy"])
         yield check, violation and replace(violation, pattern=stored["patternId"])
+
+
+@contextmanager
+def debugging() -> Iterator[None]:
+    """Tell each violation that is found in this block, and play it again under pdb."""
+    from recon_props.output.debugger import Debugger, breaking_event
+
+    was_quit = False
+
+    def debug(violation: Violation, trail: Trail, play: Callable[[Listener], object]) -> None:
+        nonlocal was_quit
+        if was_quit:
+            return
+        print(f"{tell(violation)}\n")
+        if (target := breaking_event(violation, trail)) is not None:
+            debugger = Debugger(trail, target)
+            play(debugger.meet)
+            debugger.over, was_quit = True, debugger.was_quit
+        if target is None or not debugger.stopped:
+            print("The schedule did not come to that line again, so there is nowhere to stop.")
+
+    AUDIENCE.append(debug)
+    try:
+        yield
+    finally:
+        AUDIENCE.remove(debug)
 
 
 def _snapshots(settings: Settings, what: str | None) -> list[Path]:

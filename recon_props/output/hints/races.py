@@ -1,0 +1,179 @@
+"""Hints for work that should have been one piece, and that somebody came in the middle of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from recon_props.engine.drivers.statements import LOCK
+from recon_props.output.hints.trail import (
+    RETURNED,
+    SQL,
+    Access,
+    Event,
+    Pointer,
+    Trail,
+    first,
+    last,
+    parting,
+)
+from recon_props.output.results import Hint, Violation
+
+#: How far back a race is looked for, which bounds the work on a schedule that was not shrunk.
+_RECENT_JOBS, _RECENT_WRITES = 8, 50
+_GUARDED_UPDATE = "or check and write in one UPDATE ... WHERE"
+_SQL_CURES = {
+    "django": "Read the row with select_for_update() inside transaction.atomic(), or check and "
+    "write in one filter(...).update(...) with F().",
+    "sqlalchemy": f"Read the row with with_for_update() (on SQLite, BEGIN IMMEDIATE), {_GUARDED_UPDATE}.",
+    "sqlite": f"Read after BEGIN IMMEDIATE, {_GUARDED_UPDATE}.",
+}
+
+
+@dataclass(frozen=True)
+class _Race:
+    read: Event
+    what: Access
+    write: Event
+    written: Access
+    act: Event
+    #: Did the reader look again before it acted?
+    looked_again: bool
+
+    def weight(self, violation: Violation) -> tuple[int, ...]:
+        exact = self.what.key is not None and self.what.key == self.written.key
+        named = self.what.account in violation.actual.split()
+        return not self.looked_again, exact, named, self.act.tick, self.read.tick, -self.write.tick
+
+
+def _races(trail: Trail) -> Iterator[_Race]:
+    writes: dict[int | str, list[tuple[Event, Access, int]]] = {}
+    for event in trail.before:
+        for access in trail.writes(event) if event.job is not None else ():
+            writes.setdefault(access.thing, []).append((event, access, _visible(trail, event)))
+    writers = (e.job for e in reversed(trail.before) if e.job is not None and trail.writes(e))
+    for number in list(dict.fromkeys(writers))[:_RECENT_JOBS]:
+        own = [event for event in trail.of(number) if event.tick < trail.broken]
+        acts = [event for event in own if trail.writes(event)]
+        for read in own if acts else ():
+            if read.statement is not None and read.statement.kind == LOCK:
+                continue
+            for what in trail.reads(read):
+                for write, written, visible in writes.get(what.thing, [])[-_RECENT_WRITES:]:
+                    if write.job != number and read.tick < visible and what.meets(written):
+                        since = read.tick if write.kind == SQL else write.tick
+                        later = [act for act in acts if act.tick > since]
+                        same = (a for a in later if any(map(what.meets, trail.writes(a))))
+                        if (act := first(same) or first(later)) and write.tick < act.tick:
+                            again = any(
+                                visible < e.tick < act.tick and what in trail.reads(e)
+                                for e in own
+                                if e.line != act.line
+                            )
+                            yield _Race(read, what, write, written, act, again)
+
+
+def _visible(trail: Trail, write: Event) -> int:
+    """When others could see it: for SQL in a transaction, at the commit."""
+    later = (event for event in trail.of(write.job) if event.tick > write.tick)
+    ending = write.kind == SQL and first(e for e in later if e.commits or e.rolls_back or e.begins)
+    if not ending or ending.begins:
+        return write.tick
+    return ending.tick if ending.commits else -1
+
+
+def stale_read(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
+    race = max(_races(trail), key=lambda race: race.weight(violation), default=None)
+    if race is None:
+        return None
+    read, reader, writer = race.read, trail.who(race.read), trail.who(race.write)
+    writer = "another of its calls" if writer == reader else writer
+    asked, acted = parting(read, race.act)
+    what = race.what.account or (read.kind != SQL and race.written.account) or race.what.name
+    cause = f"{reader} read {what} at {at(read.line, asked if asked != acted else None)}; "
+    cause += f"{writer} wrote it at {at(race.write.line)} before {reader} acted on it"
+    acted = race.act.line if asked == acted else acted
+    cause += "." if acted == race.write.line else f" at {at(acted)}."
+    if read.kind != SQL:
+        return Hint(cause, _cure(trail, race))
+    own = [event for event in trail.of(read.job) if event.tick <= read.tick]
+    level = last(e for e in own if e.statement and "isolation level" in e.statement.lower)
+    if source := _author(own, level or read):
+        cause += f" Its {'isolation level' if level else 'query'} comes from {at(source.line)}."
+    usual = f"Read the row with SELECT ... FOR UPDATE, {_GUARDED_UPDATE}."
+    if read.statement and "sum(" in read.statement.lower and read.value != "sqlite":
+        return Hint(cause, "Lock the account's row before summing, or use SERIALIZABLE and retry.")
+    return Hint(cause, _SQL_CURES.get(str(read.value), usual))
+
+
+def _author(events: list[Event], sent: Event) -> Event | None:
+    """The function that returned the statement's text, or the end of it."""
+    assert sent.statement is not None
+    text = _words(sent.statement.lower)
+    return last(
+        event
+        for event in events
+        if event.kind == RETURNED and isinstance(event.value, str) and event.tick < sent.tick
+        if not event.stack[0].relays and " " in event.value
+        if (words := _words(event.value.lower())) and text[-len(words) :] == words
+    )
+
+
+def _words(sql: str) -> list[str]:
+    return [word for word in sql.split() if word.isidentifier()]
+
+
+def _cure(trail: Trail, race: _Race) -> str:
+    if race.read.actor.startswith("thread") and race.read.actor == race.write.actor:
+        return "Read and write in one job of the worker."
+    if trail.is_async and not race.read.actor.startswith("thread"):
+        return "Hold one asyncio.Lock from the read to the write, or do not await between them."
+    if race.read.locked:
+        return "Keep the lock from the read to the write, without letting go in between."
+    if race.act.locked:
+        return "Read it under the lock that guards the write."
+    return "Hold one lock from the read to the write."
+
+
+def two_commits(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
+    for job, events in trail.begun():
+        writes = [e for e in events if e.kind == SQL and trail.writes(e) and _visible(trail, e) > 0]
+        for early, late in pairwise(writes):
+            if (committed := _visible(trail, early)) < late.tick:
+                begin = last(e for e in events if e.begins and committed < e.tick < late.tick)
+                bound = begin or first(e for e in events if e.commits and e.tick > late.tick)
+                begun = bound.line if bound else parting(late, early)[0]
+                return Hint(
+                    f"{job.client} committed its write at {at(early.line)}, and made the one at "
+                    f"{at(late.line, begun)} in another transaction.",
+                    "Make both in one transaction.atomic()."
+                    if late.value == "django"
+                    else "Make both in one transaction.",
+                )
+    return None
+
+
+def seen_half_done(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
+    done = last(event for event in trail.before if trail.moves_money(event) and event.step)
+    rest = done and first(
+        e for e in trail.of(done.job) if e.tick >= trail.broken and trail.writes(e)
+    )
+    if done is None or rest is None or done.job is None:
+        return None
+    written = trail.writes(done)[0]
+    look = last(
+        event
+        for event in trail.before
+        if event.job is None and event.tick > done.tick
+        if any(map(written.meets, trail.reads(event)))
+    )
+    between = [e for e in trail.of(done.job) if done.tick < e.tick < rest.tick]
+    cause = f"{trail.who(done)} had written {written} at {at(done.line)}, but not yet "
+    cause += f"{trail.writes(rest)[0]} at {at(rest.line)}"
+    if done.locked and not all(event.locked for event in between):
+        return Hint(f"{cause}, when it let go of its lock.", "Make both writes in one hold of it.")
+    cause += f", when a reader looked at {at(look.line)}." if look else "."
+    if done.locked:
+        return Hint(cause, "Read under the lock that the writer holds.")
+    return Hint(cause, "Make both writes under one lock, and read under it too.")
