@@ -23,7 +23,7 @@ class Budget:
 
 IN_MEMORY = Budget(4000, 300, 1_500_000, 120, 1000, 200, 40)
 #: A schedule with SQL in it takes ten to a hundred times as long.
-DATABASE = Budget(600, 60, 60_000, 40, 300, 60, 200)
+DATABASE = Budget(400, 30, 12_000, 25, 200, 40, 400)
 
 #: Examples in one shard.
 SHARD = 250

@@ -63,7 +63,7 @@ def begin_schedule(sim: Simulation) -> None:
         except CannotRun:
             sim.close()
             raise
-    ACTIVITY.reads = 0
+    ACTIVITY.reads, ACTIVITY.connected = 0, False
 
 
 def _prepare(sim: Simulation) -> None:
@@ -80,7 +80,7 @@ def _end_schedule(sim: Simulation) -> None:
         return
     _with_database.add(sim.pool)
     with outside():
-        if adopt.THREAD_LOCALS:
+        if adopt.THREAD_LOCALS and ACTIVITY.connected:
             # Else only a thread's first schedule would have the lines that open its connection.
             threads.retire(sim.pool, keep=0)
         for end in registry.AT_END:

@@ -11,6 +11,10 @@ class Activity:
     reads: int = 0
     #: Rises whenever what another caller can read may have changed.
     version: int = 0
+    #: Has the ledger's own code, and no ORM, opened a connection in this schedule?
+    connected: bool = False
+    #: The share of the time in which this process works, rather than a server that it waits for.
+    own_share: float = 1.0
 
 
 ACTIVITY = Activity()

@@ -151,14 +151,18 @@ class Holder:
         self.wrote = False
         self._pooled = _connecting.get(current(), False)  # type: ignore[arg-type]
         self._shared = False
+        ACTIVITY.connected |= current() not in _connecting
 
     def used_by(self, caller: Caller) -> None:
         ACTIVITY.reads += 1
         if (actor := caller.actor) is not None:
             if actor is not self.actor:
-                self._shared = self.actor is not None and self.actor.sim is actor.sim
+                self._shared = self.actor is not None
                 self.actor = actor
             self.site = actor.site
+
+    def forget_schedule(self) -> None:
+        self.actor, self.wrote, self._shared = None, False, False
 
     def ran(self, statement: Statement, in_transaction: bool) -> bool:
         """Note a statement's effect. Has it ended a transaction that wrote?"""

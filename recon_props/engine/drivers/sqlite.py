@@ -21,7 +21,7 @@ from recon_props.engine.clock import real_sleep
 from recon_props.engine.drivers import files, guard
 from recon_props.engine.drivers.caller import Caller, Holder, outside
 from recon_props.engine.drivers.registry import AT_END, VETS
-from recon_props.engine.drivers.sqlite_file import SqliteFile, file_at
+from recon_props.engine.drivers.sqlite_file import SqliteFile, collect_dropped, file_at
 from recon_props.engine.drivers.statements import (
     BEGIN,
     COMMIT,
@@ -73,7 +73,7 @@ async def run(connection: Connection, sql: str, send: Callable[[], T], caller: C
         await caller.pause(statement)
         if caller.abandoned and kind != ROLLBACK:
             caller.finish()
-    if caller.actor is not None and (line.actor is None or line.actor.sim is not caller.actor.sim):
+    if caller.actor is not None and line.actor is None:
         _used.add(connection)
     line.used_by(caller)
     if statement.calls:  # no function of SQLite's writes
@@ -331,7 +331,7 @@ class Connection(sqlite3.Connection):
             _let_go(self)
 
     def __del__(self) -> None:
-        if "_rp" in vars(self):
+        if "_rp" in vars(self) and Connection is not None:  # it is None as the interpreter exits
             Connection.close(self)
 
 
@@ -402,9 +402,10 @@ def end_schedule(sim: object) -> None:
                 continue
         if connection.in_transaction:
             _Real.rollback(connection)
-        connection._rp.wrote, connection._rp.waits = False, 0
+        connection._rp.forget_schedule()
         connection._rp.file.waiters.clear()
     _used.clear()
+    collect_dropped()
 
 
 def install(module: Any) -> None:

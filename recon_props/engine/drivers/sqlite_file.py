@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sqlite3
 from _sqlite3 import connect
@@ -13,6 +14,8 @@ from recon_props.engine.drivers.caller import Caller
 
 #: Waiters that a release wakes. More would only find the file busy again, and one would be fair.
 _WOKEN = 2
+#: Connections that may be left to the garbage collector, each with a file descriptor.
+_DROPPED = 300
 
 
 class SqliteFile:
@@ -62,6 +65,12 @@ def _never_wait(status: int, remaining: int, total: int) -> None:
 
 
 FILES: dict[str, SqliteFile] = {}
+
+
+def collect_dropped() -> None:
+    """A connection refers to itself, so one that is never closed stays open until it is collected."""
+    if sum(len(file.connections) for file in FILES.values()) > _DROPPED:
+        gc.collect()
 
 
 def file_at(path: str) -> SqliteFile:

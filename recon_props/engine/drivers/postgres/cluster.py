@@ -30,7 +30,7 @@ _USUAL_PLACES = (
     "/usr/local/opt/postgresql*/bin",
     "/Applications/Postgres.app/Contents/Versions/*/bin",
 )
-_SETTINGS = {
+SETTINGS = {
     **dict.fromkeys(
         ("fsync", "synchronous_commit", "full_page_writes", "autovacuum", "jit"), "off"
     ),
@@ -89,7 +89,9 @@ def running() -> Iterator[tuple[Address, Address]]:
         )
         if made.returncode:
             raise _failed("initdb", made.stderr)
-        with _server(folder, Address(home, 0, _USER, password, "postgres"), how) as address:
+        with _server(
+            folder, Address(home, 0, _USER, password, "postgres", private=True), how
+        ) as address:
             yield replace(address, host="127.0.0.1"), address
 
 
@@ -108,7 +110,7 @@ def _server(folder: Path, address: Address, how: dict[str, Any]) -> Iterator[Add
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = replace(address, port=free.getsockname()[1])
         command = [f"{folder}/postgres", "-D", "data", "-k", address.host, "-p", str(address.port)]
-        command += [f"--{name}={value}" for name, value in _SETTINGS.items()]
+        command += [f"--{name}={value}" for name, value in SETTINGS.items()]
         with log.open("wb") as out, subprocess.Popen(command, stdout=out, stderr=out, **how) as run:
             try:
                 if _comes_up(run, address):

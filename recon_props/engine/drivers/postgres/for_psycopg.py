@@ -54,12 +54,8 @@ def install(psycopg: Any) -> None:
             )
         own = {name: options.pop(name) for name in _OWN_OPTIONS if name in options}
         with libpq.door().open_to(ours) as here:  # no loop is needed for so short a wait
-            conninfo = psycopg.conninfo.make_conninfo(conninfo, **options | here)
-            pgconn = psycopg.pq.PGconn.connect(conninfo.encode())
-            if pgconn.status != psycopg.pq.ConnStatus.OK:
-                raise psycopg.OperationalError(pgconn.error_message.decode())
-        pgconn.nonblocking = 1
-        connection = kind(pgconn)
+            opened = connect(sync, conninfo, **options | here)
+        connection = kind(vars(opened).pop("pgconn"))
         connection._autocommit = bool(own.pop("autocommit", False))
         if context := own.pop("context", None):
             connection._adapters = psycopg.adapt.AdaptersMap(context.adapters)

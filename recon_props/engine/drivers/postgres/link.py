@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from recon_props.engine import faults
+from recon_props.engine.drivers.activity import ACTIVITY
 from recon_props.engine.drivers.caller import Caller, Holder
 from recon_props.engine.drivers.postgres import waits, wire
 from recon_props.engine.drivers.postgres.database import Database
@@ -29,6 +30,7 @@ _FAILURES = {
     faults.COMMIT_LOST: ("08007", "timed out waiting for the result of the commit"),
 }
 _TIMEOUT = re.compile(r"(lock|statement)_timeout\W+(?:to\W+)?(\d+)\s*(ms|s|min)?", re.IGNORECASE)
+_OWN_SHARE = 0.6
 _SECONDS = {"s": 1.0, "min": 60.0}
 
 
@@ -55,6 +57,7 @@ class Link(Holder):
         self.holds_advisory = False
         self._note_timeout(backend.startup.decode())
         waits.LINKS[backend.pid] = self
+        ACTIVITY.own_share = _OWN_SHARE
 
     async def serve(self, caller: Caller) -> bytes:
         """The replies to all that the driver has sent."""
@@ -166,7 +169,8 @@ class Link(Holder):
             self.backend.command("ROLLBACK")
         if self.holds_advisory:
             self.backend.command("SELECT pg_advisory_unlock_all()")
-        self.wrote = self.in_pipeline = self.holds_advisory = self._begun = False
+        self.forget_schedule()
+        self.in_pipeline = self.holds_advisory = self._begun = False
         self._announced = None
 
     def close(self) -> None:

@@ -28,6 +28,8 @@ class Address:
     user: str
     password: str
     database: str
+    #: Is it a cluster that we started?
+    private: bool = False
 
     @classmethod
     def parse(cls, url: str) -> Address:
@@ -80,6 +82,8 @@ def log_in(address: Address, options: Mapping[str, str] | None = None) -> Backen
         raise
     backend = Backend(sock, pid)
     backend.greeting = greeting
+    if address.private and hasattr(os, "sched_setaffinity"):
+        backend.processors = set()
     return backend
 
 

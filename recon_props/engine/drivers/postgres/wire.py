@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import select
 import socket
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 SYNC, FLUSH = b"S\0\0\0\4", b"H\0\0\0\4"
@@ -72,6 +74,8 @@ class Backend:
         self.startup = self.greeting = b""
         #: After an error in the extended protocol, the server ignores all up to a Sync.
         self.skipping = False
+        #: Where its process runs, if it is ours to move.
+        self.processors: set[int] | None = None
         self._buffer = b""
         self._read: list[bytes] = []
         self._awaited: int | None = None
@@ -80,6 +84,10 @@ class Backend:
     def send(self, data: bytes, answers: int | None = None) -> None:
         """The reply ends after so many `answers`; with `None`, when the server is ready again."""
         self._awaited, self._error = answers, b""
+        if self.processors is not None and (here := os.sched_getaffinity(0)) != self.processors:
+            self.processors = here  # we take turns, and waking another processor doubles the wait
+            with suppress(OSError):
+                os.sched_setaffinity(self.pid, here)
         view = memoryview(data)
         while view:
             try:
