@@ -78,5 +78,7 @@ def _waiters(actors: Sequence[Actor], held: Mapping[Any, Actor]) -> tuple[Waiter
             who = "it" if holder is actor else holder.name
             kept = " and never released" if holder.done else ""
             text = f"{actor.name} waits at {site.where} for a lock that {who} took{taken}{kept}"
-        waiters.append(Waiter(actor.number, site, holder and holder.number, taken_at, text))
+        waiters.append(
+            Waiter(actor.number, site, holder.number if holder else None, taken_at, text)
+        )
     return tuple(waiters)

@@ -31,6 +31,8 @@ def intercepted() -> Iterator[None]:
     with guard.standing() as outermost, ExitStack() as stack:
         if outermost:
             stack.callback(_leave)
+            for part in PARTS:  # between runs, anybody may have written to it
+                part.touched = True
             for name in ("connect", "connect_ex"):
                 guarded = _guarded(getattr(socket.socket, name))
                 stack.enter_context(replaced(socket.socket, name, guarded))

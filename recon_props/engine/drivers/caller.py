@@ -102,7 +102,7 @@ class Caller:
             if timeout is not None:
                 timer = loop.call_later(timeout, _resolve, future, False)
                 future.add_done_callback(lambda _: timer.cancel())
-            return await future
+            return bool(await future)
         except BaseException as error:
             self.interruption = error
             return False

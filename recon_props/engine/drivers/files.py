@@ -114,6 +114,10 @@ def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
 def _root() -> str:
     roomy = os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM
     root = os.path.realpath(tempfile.mkdtemp(prefix="recon-props-", dir=_MEMORY if roomy else None))
-    owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(root, ignore_errors=True))
+    atexit.register(_remove, root, os.getpid())
     return root
+
+
+def _remove(root: str, owner: int) -> None:
+    if os.getpid() == owner:  # and not a child that the ledger forked
+        shutil.rmtree(root, ignore_errors=True)

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from recon_props.engine.actors import current
-from recon_props.engine.drivers import guard, sqlite
+from recon_props.engine.drivers import guard, sqlite, sqlite_send
 from recon_props.engine.drivers.caller import Caller
 
 _TAKE_SQL = {"execute", "executemany", "_execute_insert", "_execute_fetchall"}
@@ -68,17 +68,18 @@ def _in_order(connection: Any) -> AbstractAsyncContextManager[None]:
 
 
 async def _call(connection: sqlite.Connection, function: Any, args: Any, kwargs: Any) -> Any:
-    name, send = getattr(function, "__name__", ""), partial(function, *args, **kwargs)
+    name = getattr(function, "__name__", "")
+    send: Callable[[], Any] = partial(function, *args, **kwargs)
     if name == "executescript" and Caller().races:
         owner = function.__self__
         cursor = owner.cursor() if owner is connection else owner
-        for sql in sqlite.in_script(connection, args[0]):
+        for sql in sqlite_send.in_script(connection, args[0]):
             await _call(connection, cursor.execute, (sql,), {})
         return cursor
     if name == "executemany":
-        send = sqlite.resumable(partial(function, args[0]), args[1])
+        send = sqlite_send.resumable(partial(function, args[0]), args[1])
     if name in _TAKE_SQL and isinstance(args[0], str):
-        return await sqlite.run(connection, args[0], send, Caller(suspends=True))
+        return await sqlite_send.run(connection, args[0], send, Caller(suspends=True))
     if name in ("commit", "rollback"):
-        return await sqlite.run(connection, name.upper(), send, Caller(suspends=True))
+        return await sqlite_send.run(connection, name.upper(), send, Caller(suspends=True))
     return send()

@@ -68,7 +68,7 @@ FILES: dict[str, SqliteFile] = {}
 
 
 def collect_dropped() -> None:
-    """A connection refers to itself, so one that is never closed stays open until it is collected."""
+    """A connection refers to itself, so one that nobody closes stays open until then."""
     if sum(len(file.connections) for file in FILES.values()) > _DROPPED:
         gc.collect()
 

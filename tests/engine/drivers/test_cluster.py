@@ -16,7 +16,8 @@ from tests.engine.drivers.support import needs_postgres, python
 WAITS = """
     import time, psycopg
     from recon_props import sandbox
-    print(psycopg.connect(sandbox.postgres_url()).execute("SHOW data_directory").fetchone()[0], flush=True)
+    connection = psycopg.connect(sandbox.postgres_url())
+    print(connection.execute("SHOW data_directory").fetchone()[0], flush=True)
     time.sleep(100)
 """
 RUNS_A_CROWD = """

@@ -34,7 +34,7 @@ from tests.engine.drivers.support import (
 pytestmark = needs_postgres
 
 RICH_SCHEMA = f"""{SCHEMA}
-ALTER TABLE postings ADD FOREIGN KEY (destination) REFERENCES accounts DEFERRABLE INITIALLY DEFERRED;
+ALTER TABLE postings ADD FOREIGN KEY (destination) REFERENCES accounts INITIALLY DEFERRED;
 CREATE TABLE seeded (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, note text,
                      twice int GENERATED ALWAYS AS (2 * id) STORED, drawn uuid);
 INSERT INTO seeded (note) VALUES ('one'), ('two');

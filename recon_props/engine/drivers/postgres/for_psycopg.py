@@ -33,7 +33,7 @@ def install(psycopg: Any) -> None:
         given = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
         return database.target(psycopg.conninfo.conninfo_to_dict(conninfo, **given))
 
-    def connect_sync(kind: type, conninfo: str = "", **options: Any) -> Any:
+    def connect_sync(kind: type, /, conninfo: str = "", **options: Any) -> Any:
         if (ours := target(conninfo, options)) is None:
             return connect(kind, conninfo, **options)
         if current() is None:
@@ -45,7 +45,7 @@ def install(psycopg: Any) -> None:
         connection.lock = locks.Lock()  # it is held across the point before each statement
         return connection
 
-    async def connect_task(kind: Any, conninfo: str = "", **options: Any) -> Any:
+    async def connect_task(kind: Any, /, conninfo: str = "", **options: Any) -> Any:
         if (ours := target(conninfo, options)) is None:
             return await connect_async(kind, conninfo, **options)
         if current() is None:

@@ -129,7 +129,7 @@ def _connection_class(hooks: _Hooks, base: Any) -> Any:
 
         def close(self) -> None:
             super().close()
-            if (splice := vars(self).pop("_rp_splice", None)) is not None:
+            if (splice := self.__dict__.pop("_rp_splice", None)) is not None:
                 splice.close()
 
     return Connection

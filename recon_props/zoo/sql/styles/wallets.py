@@ -39,7 +39,7 @@ def _entries(rows: list[Any]) -> list[Entry]:
 
 
 class Wallets:
-    """It takes the source's row first, so on PostgreSQL a ring of transfers has deadlock victims."""
+    """It takes the source's row first, so on PostgreSQL a ring has deadlock victims."""
 
     driver: Callable[[], Driver]
 
