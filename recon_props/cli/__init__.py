@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from recon_props.cli import failures, shadow, simulator
+from recon_props.cli import failures, onboarding, shadow, simulator
 from recon_props.errors import CannotRun
 
 app = typer.Typer(
@@ -16,7 +16,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulator.run, failures.replay, failures.keep, simulator.demo):
+for command in (
+    onboarding.init,
+    onboarding.doctor,
+    simulator.run,
+    failures.replay,
+    failures.keep,
+    simulator.demo,
+):
     app.command()(command)
 app.add_typer(shadow.app, name="shadow")
 

@@ -148,7 +148,7 @@ class Narrated(Play):
                 _operation(a),
                 _outcome(a),
                 a.fault or "",
-                _line_or_none(a.error and a.error.site),
+                _line_or_none(a.error.site if a.error else None),
             )
             for a in self.history.attempts
         ]

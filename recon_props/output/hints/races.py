@@ -26,7 +26,8 @@ _GUARDED_UPDATE = "or check and write in one UPDATE ... WHERE"
 _SQL_CURES = {
     "django": "Read the row with select_for_update() inside transaction.atomic(), or check and "
     "write in one filter(...).update(...) with F().",
-    "sqlalchemy": f"Read the row with with_for_update() (on SQLite, BEGIN IMMEDIATE), {_GUARDED_UPDATE}.",
+    "sqlalchemy": "Read the row with with_for_update() (on SQLite, after BEGIN IMMEDIATE), "
+    f"{_GUARDED_UPDATE}.",
     "sqlite": f"Read after BEGIN IMMEDIATE, {_GUARDED_UPDATE}.",
 }
 

@@ -7,6 +7,7 @@ import inspect
 import itertools
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +15,7 @@ from types import FrameType
 from typing import Any
 
 from recon_props.engine import faults, points
-from recon_props.engine.actors import OBSERVER, current
+from recon_props.engine.actors import OBSERVER, actor_name, current
 from recon_props.engine.drivers.caller import Caller
 from recon_props.engine.sites import INSTRUMENTED
 from recon_props.ledger.history import History
@@ -35,6 +36,8 @@ from recon_props.output.hints.trail import (
 
 #: Events that a trail keeps. An endless loop has no more to tell, and a ring of 50 fits.
 MAX_EVENTS = 20_000
+#: Of the observer's events only the latest matter: they are the reading that failed the check.
+_READER_EVENTS = 2_000
 _LONGEST_VALUE = 2_000
 _IS_SQL = re.compile(
     r"\s*(?:(?:select|insert|update|delete|with|set)\s|(?:begin|commit|rollback)\b)", re.I
@@ -72,7 +75,7 @@ class _Call:
         elif what == "line" and code is not self.code:
             self._note_binding(frame)
             self.code = code
-            self.running = code and tracer.ran(frame, code)
+            self.running = tracer.ran(frame, code) if code else None
         return frame.f_trace  # this, unless a debugger has just taken over
 
     def _note_binding(self, frame: FrameType) -> None:
@@ -96,6 +99,7 @@ class Tracer:
         self.on_event: Listener | None = None
         self._events: dict[int, Event] = {}
         self._broken: int | None = None
+        self._readings: deque[int] = deque()
         self._resolver = Resolver(set(history.script.ids))
         self._files: dict[str, dict[int, Code]] = {}
         self._ours = {
@@ -135,11 +139,11 @@ class Tracer:
         jobs = [
             Job(
                 self._name(a.client),
-                a.posting and a.posting.key,
+                a.posting.key if a.posting else None,
                 a.outcome,
                 a.fault or (a.plan.kind if a.plan.struck is not None else None),
                 bool(a.posting and a.posting.funds),
-                a.posting and attempts.index(firsts[a.posting][0]),
+                attempts.index(firsts[a.posting][0]) if a.posting else None,
             )
             for a in attempts
         ]
@@ -208,6 +212,11 @@ class Tracer:
         if self._broken is None and self._is_broken():
             self._broken = event.tick
         self._events[event.tick] = event
+        if event.actor == actor_name(OBSERVER):
+            self._readings.append(event.tick)
+            if len(self._readings) > _READER_EVENTS:
+                late = self._broken is not None
+                self._events.pop(self._readings.pop() if late else self._readings.popleft())
         self.closed |= len(self._events) >= MAX_EVENTS
         return event
 

@@ -104,8 +104,8 @@ def overwritten(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
             same = access.key is not None and access.meets(again) and one.line != other.line
             if same and read and read.tick < one.tick:
                 return Hint(
-                    f"{job.client} read {access} at {at(read.line)} and wrote it at {at(one.line)}, "
-                    f"then overwrote that at {at(other.line)} from the old value.",
+                    f"{job.client} read {access} at {at(read.line)} and wrote it at "
+                    f"{at(one.line)}, then overwrote that at {at(other.line)} from the old value.",
                     "Add each leg to the balance as it then is, or refuse one account in two legs.",
                 )
     return None

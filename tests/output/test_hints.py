@@ -1,0 +1,162 @@
+"""A hint names the faulty line, or there is none."""
+
+import re
+import sys
+import threading
+from decimal import Decimal
+
+import pytest
+
+from recon_props import Mismatch, Rejected, Scenario, check, explore, opened_as, sandbox, transfer
+from recon_props.zoo.catalog import pairs
+from recon_props.zoo.styles.minor_units import MinorUnits
+from tests.zoo.found import found
+from tests.zoo.harness import faulty_lines
+
+ZOO = [pair for kind in ("threads", "tasks", "sql") for pair in pairs(kind)]
+#: These lack a check altogether, so no line that ran is at fault.
+WITHOUT_A_CAUSE = {"unbalanced_posting"}
+TWO_DEBITS = Scenario({"alice": "1.00", "bob": "0.00"}, [[transfer("alice", "bob", "1.00")]] * 2)
+
+
+def named(name):
+    return found(next(pair for pair in ZOO if pair.name == name))
+
+
+@pytest.mark.parametrize("pair", ZOO, ids=lambda pair: pair.name)
+def test_the_hint_names_the_faulty_line(pair):
+    violation = found(pair)
+    if pair.name in WITHOUT_A_CAUSE:
+        assert violation.hint is None
+        return
+    hint = violation.hint
+    assert faulty_lines(violation), hint
+    assert len(hint.lines) <= 4 and len(hint.cause) <= 220
+    assert all(f":{line.number}" in hint.cause for line in hint.lines)
+    assert not re.search(r"0x|/|[0-9a-f]{12}", hint.cause)
+
+
+def test_nine_bugs_in_ten_have_a_hint():
+    assert len(WITHOUT_A_CAUSE) <= len(ZOO) / 10
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [
+        ("double_spend", "under the lock"),
+        ("check_await_debit", "asyncio.Lock"),
+        ("checked_before_queueing", "one job of the worker"),
+        ("lost_update", "FOR UPDATE"),
+        ("snapshot_skew", "SERIALIZABLE"),
+    ],
+)
+def test_one_kind_of_race_has_the_cure_of_its_stack(name, cure):
+    assert cure in named(name).hint.cure
+
+
+class Purse:
+    __slots__ = ("amount", "floor")
+
+    def __init__(self, floor):
+        self.amount, self.floor = Decimal(0), floor
+
+
+class Purses:
+    """It keeps its money in objects, as nothing in the zoo does."""
+
+    def __init__(self):
+        self.purses, self.lock, self.keys = {}, threading.Lock(), set()
+
+    def open_account(self, account):
+        self.purses[account.id] = Purse(account.floor)
+
+    def balance(self, account_id):
+        with self.lock:
+            return self.purses[account_id].amount
+
+    def transfer(self, key, source, destination, amount):
+        payer, payee = self.purses[source], self.purses[destination]
+        if payer.floor is not None and payer.amount - amount < payer.floor:
+            raise Rejected("too little")
+        with self.lock:
+            if key not in self.keys:
+                self.keys.add(key)
+                payer.amount -= amount
+                payee.amount += amount
+
+
+def test_a_race_on_attributes_names_the_account_and_both_lines():
+    hint = explore(Purses, TWO_DEBITS, schedules=60).violations[0].hint
+    assert re.fullmatch(
+        r"Client (\d) read alice at test_hints.py:\d+; client \d wrote it at :\d+ before client \1 "
+        r"acted on it\.",
+        hint.cause,
+    )
+    assert [line.source[:14] for line in hint.lines] == ["if payer.floor", "payer.amount -"]
+
+
+class KeepsHalf(MinorUnits):
+    def move(self, source, destination, units):
+        self.units[source] -= units
+        self.units[destination] += units // 2
+
+
+def test_a_wrong_sum_is_not_blamed_on_clients_that_merely_overlap():
+    scenario = Scenario(
+        {"alice": "0.00", "bob": "0.00"},
+        [[transfer("alice", "bob", "1.00")]] * 2,
+        accounts={"alice": opened_as(unlimited=True)},
+    )
+    violations = explore(KeepsHalf, scenario, schedules=20).violations
+    assert violations and all(violation.hint is None for violation in violations)
+
+
+def test_a_rule_of_the_projects_that_one_client_breaks_gets_no_hint():
+    @check("SMALL")
+    def small(view):
+        if any(each.id == "bob" and each.balance for each in view.accounts):
+            yield Mismatch("bob has nothing", "bob has something")
+
+    [violation] = explore(MinorUnits, TWO_DEBITS, schedules=20, checks=[small]).violations
+    assert violation.hint is None
+
+
+class Rows(dict):
+    put = dict.__setitem__
+
+
+class StopsHalfWay(MinorUnits):
+    def __init__(self):
+        super().__init__()
+        self.log = sandbox.store(Rows(), writes=["put"])
+
+    def move(self, source, destination, units):
+        self.units[source] -= units
+        self.log.put(source, units)
+        self.units[destination] += units
+
+
+def test_a_write_error_between_the_legs_names_the_first_leg_and_the_fault():
+    paying = [[transfer("alice", "bob", "1.00", fault="write-error")]]
+    hint = explore(StopsHalfWay, Scenario(TWO_DEBITS.baseline, paying), 2).violations[0].hint
+    assert [line.source for line in hint.lines] == [
+        "self.units[source] -= units",
+        "self.log.put(source, units)",
+    ]
+
+
+def test_looking_for_a_cause_runs_no_property_and_leaves_no_tracer():
+    calls = []
+
+    class Counted(Purses):
+        @property
+        def never(self):
+            calls.append(1)
+
+        def transfer(self, *request):
+            _ = self.keys is None and self.never.attribute
+            super().transfer(*request)
+
+    before = sys.gettrace()
+    assert explore(Counted, TWO_DEBITS, schedules=60).violations[0].hint
+    assert not calls and sys.gettrace() is before
