@@ -79,13 +79,13 @@ async def run(connection: Connection, sql: str, send: Callable[[], T], caller: C
     held, waits = connection.in_transaction, line.waits
     try:
         if fault == faults.COMMIT_LOST:
-            _Real.rollback(connection)
+            _roll_back(connection)
         if fault in (faults.WRITE_ERROR, faults.COMMIT_LOST):
             raise _failure(fault)
         result = await _when_free(connection, statement, send, caller)
         if kind == SETTING and (timeout := _BUSY_TIMEOUT.search(sql)):
             line.timeout = int(timeout[1]) / 1000
-            _Real.execute(connection, "PRAGMA busy_timeout = 0")
+            _RealCursor(connection).execute("PRAGMA busy_timeout = 0")
         committed = line.ran(statement, connection.in_transaction)
     except sqlite3.Error:
         line.ran(parse(""), connection.in_transaction)
@@ -133,10 +133,17 @@ async def _when_free(
 def _is_reading(connection: Connection) -> bool:
     """Does it hold a read lock? SQLite never lets such a connection wait for the write lock."""
     try:
-        _Real.execute(connection, "PRAGMA main.wal_checkpoint(PASSIVE)").close()
+        _RealCursor(connection).execute("PRAGMA main.wal_checkpoint(PASSIVE)").close()
     except sqlite3.OperationalError as error:
         return error.sqlite_errorcode == sqlite3.SQLITE_LOCKED
     return False
+
+
+def _roll_back(connection: Connection) -> None:
+    if getattr(connection, "autocommit", None) is not True:
+        _Real.rollback(connection)
+    elif connection.in_transaction:  # in this mode, `rollback` does nothing
+        _RealCursor(connection).execute("ROLLBACK")
 
 
 def _is_end(statement: Statement) -> bool:
@@ -208,8 +215,7 @@ def end_schedule(sim: object) -> None:
         for cursor in list(connection._rp.cursors):
             with suppress(sqlite3.ProgrammingError):  # it is closed
                 _RealCursor.execute(cursor, "")  # resets the query, and leaves the cursor usable
-        if connection.in_transaction:
-            _Real.rollback(connection)
+        _roll_back(connection)
         connection._rp.forget_schedule()
         connection._rp.file.waiters.clear()
     _used.clear()

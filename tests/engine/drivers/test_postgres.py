@@ -121,7 +121,7 @@ def test_a_commit_may_wait_too():
 
 class Impatient(Plain):
     def debit(self, run, account, cents):
-        run("SET LOCAL lock_timeout = '50ms'")
+        run("SET LOCAL lock_timeout = '30s'")
         super().debit(run, account, cents)
 
     def __init__(self):

@@ -1,13 +1,14 @@
 """SQLite decides who waits, and the wait is simulated."""
 
 import sqlite3
+import sys
 import threading
 from contextlib import closing
 from decimal import Decimal
 
 import pytest
 
-from recon_props import Rejected, Scenario, explore, sandbox
+from recon_props import Rejected, Scenario, explore, sandbox, transfer
 from recon_props.errors import CannotRun
 from recon_props.run.simulator import Simulator, pinned
 from recon_props.zoo.sql.styles.databases import SCHEMA
@@ -63,6 +64,23 @@ def test_a_reader_that_wants_to_write_fails_at_once_as_it_really_does(journal):
     assert not findings(played)
     assert errors(played) == {"OperationalError: database is locked"}
     assert max(play.sim.elapsed for play in played) < 100
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="autocommit came with Python 3.12")
+@pytest.mark.parametrize("autocommit", [True, False])
+def test_either_autocommit_mode_is_rolled_back_by_a_lost_commit(autocommit):
+    class Modern(Careful):
+        begin = "BEGIN IMMEDIATE" if autocommit else "SELECT 1"
+
+        def transfer(self, key, source, destination, amount):
+            with closing(sqlite3.connect(self.path, autocommit=autocommit)) as db:
+                self.move(db, key, source, destination, in_cents(amount))
+                db.execute("COMMIT") if autocommit else db.commit()
+
+    clients = [[transfer("a", "b", "1", fault="commit-lost")], [transfer("a", "b", "1")]]
+    played = plays(Modern, Scenario({"a": "9", "b": "0"}, clients), 10)
+    assert not findings(played)
+    assert any("injected commit-lost" in error for error in errors(played))
 
 
 class LeavesItOpen(Careful):
