@@ -19,7 +19,7 @@ _OPEN, _BALANCE = "open_account(account.id, floor=account.floor)", "balance(acco
 @dataclass(frozen=True)
 class Stack:
     #: Imports of the standard library and of other packages, and what runs once, at import.
-    standard: str = ""
+    standard: str = "from decimal import Decimal\n"
     others: str = ""
     set_up: str = "# e.g. import bank\n"
     #: The body of `__init__`, if it needs one.
@@ -37,7 +37,7 @@ STACKS = {
     "plain": Stack(make="self.bank = bank.Bank()"),
     "asyncio": Stack(make="self.bank = bank.Bank()", call="{use}await self.bank.{}", is_async=True),
     "sqlite3": Stack(
-        standard="import sqlite3\nfrom contextlib import closing\n",
+        standard="import sqlite3\nfrom contextlib import closing\nfrom decimal import Decimal\n",
         set_up="""\
 # e.g. import bank
 
@@ -76,7 +76,8 @@ raise NotImplementedError("fill in how the tables are made")
         sandbox=True,
     ),
     "django": Stack(
-        standard="import os\nfrom urllib.parse import parse_qsl, urlsplit\n",
+        standard="import os\nfrom decimal import Decimal\n"
+        "from urllib.parse import parse_qsl, urlsplit\n",
         others="import django\nfrom django.conf import settings\n"
         "from django.core.management import call_command\n",
         set_up="""\
@@ -109,8 +110,7 @@ Replace each NotImplementedError with a call of your own code, as in the example
 Then check the result with `recon-props doctor`.
 """
 
-{standard}from decimal import Decimal
-
+{standard}
 {others}from recon_props import Account, LedgerSpec, Rejected{sandbox}
 
 {set_up}

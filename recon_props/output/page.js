@@ -48,6 +48,7 @@ for (const timeline of document.querySelectorAll(".timeline")) {
     if (to === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     show(to);
+    pane.scrollIntoView({ block: "nearest" });
   });
   timeline.addEventListener("click", ({ target }) => {
     if (target.dataset.move) show(current + Number(target.dataset.move));

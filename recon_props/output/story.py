@@ -11,6 +11,7 @@ from recon_props.output.results import Call, Line, StoryStep, Violation
 
 _MOST_ROWS, _MOST_BALANCES, _WIDEST = 24, 6, 110
 _COMMENT = re.compile(r"""\s+# [^"']*$""")
+_QUALIFIER = re.compile(r"\b[A-Za-z_]\w*\.(?=\w)")
 _MADE_UP = r"tx-\d+-\d+(?![\w/-])"
 _SQL_VERBS = frozenset(
     {"select", "insert", "update", "delete", "merge", "replace", "with", "call", "lock"}
@@ -70,7 +71,7 @@ def _race(violation: Violation) -> Iterator[tuple[str, str]]:
     steps = violation.story.steps[: violation.step]
     named = {line.where for line in violation.hint.lines} if violation.hint else set()
     shown: Mapping[str, str | None] = violation.story.baseline
-    sends = {step.line.where for step in steps if _is_sql(step.line)}
+    sends = {step.line.where for step in steps if is_sql(step.line)}
     doing: dict[str, str] = {}
     told: set[tuple[str, str]] = set()
     speaker = ""
@@ -88,10 +89,10 @@ def _race(violation: Violation) -> Iterator[tuple[str, str]]:
         doing[step.actor] = "" if step.outcome else step.operation
         notes, ending = _notes(step, changed, number < len(steps)), _last_line(step)
         # An answer needs no line beside it: that would only be the last of some helper.
-        bare = notes == [step.outcome] and ending.where not in named and not _is_sql(ending)
+        bare = notes == [step.outcome] and ending.where not in named and not is_sql(ending)
         for line in dict.fromkeys([step.line, *step.passed]):
             fresh = line.where in named and (step.actor, line.where) not in told
-            if (_is_sql(line) or (fresh and line.where not in sends)) and not (
+            if (is_sql(line) or (fresh and line.where not in sends)) and not (
                 line == ending and notes
             ):
                 texts.append(f"  {_placed(line)}")
@@ -117,13 +118,13 @@ def _notes(step: StoryStep, changed: Mapping[str, str], goes_on: bool) -> list[s
     return notes + ([_balances(changed)] if changed else [])
 
 
-def _is_sql(line: Line) -> bool:
+def is_sql(line: Line) -> bool:
     return bool(line.path) and line.detail.partition(" ")[0].lower() in _SQL_VERBS
 
 
 def asked(line: Line) -> str:
     """The line's SQL, if it sent any; else its source."""
-    return line.detail if _is_sql(line) else _COMMENT.sub("", line.source)
+    return line.detail if is_sql(line) else _COMMENT.sub("", line.source)
 
 
 def _last_line(step: StoryStep) -> Line:
@@ -132,6 +133,8 @@ def _last_line(step: StoryStep) -> Line:
 
 def _placed(line: Line) -> str:
     text = " ".join(asked(line).split())
+    if len(text) > _WIDEST and is_sql(line):  # an ORM's: keep the end, where the WHERE is
+        text = _QUALIFIER.sub("", text.replace('"', ""))
     return f"{line.where}  {text if len(text) <= _WIDEST else text[: _WIDEST - 3] + '...'}".strip()
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from recon_props.output.markup import Html, tag
 from recon_props.output.results import Call, Line, StoryStep, Violation
-from recon_props.output.story import alone, asked, keys_dropped, same_amount
+from recon_props.output.story import alone, asked, is_sql, keys_dropped, same_amount
 
 #: Steps drawn. Only an endless loop has more, and it repeats itself.
 MAX_STEPS = 2_000
@@ -66,8 +66,10 @@ def _rows(violation: Violation) -> Iterator[_Row]:
     seen = {name: held for name, held in seen.items() if name in story.baseline}
     rows = [_Row("start", balances=story.baseline), *(_call("before", call) for call in before)]
     doing: dict[str, str] = {}
+    held: dict[str, Sequence[str]] = {}
     for number, step in enumerate(story.steps[:MAX_STEPS], 1):
-        row = _step(number, step, begins=doing.get(step.actor) != step.operation)
+        row = _step(number, step, doing.get(step.actor) != step.operation, held.get(step.actor, ()))
+        held[step.actor] = step.holds
         doing[step.actor] = "" if step.outcome else step.operation
         rows.append(replace(row, broke=violation.phase == "race" and number == violation.step))
     if violation.steps > (drawn := min(len(story.steps), MAX_STEPS)) > 0:
@@ -87,9 +89,10 @@ def _call(label: str, call: Call) -> _Row:
     return _Row(label, operation=call.operation, notes=[*notes, ("outcome", call.outcome)])
 
 
-def _step(number: int, step: StoryStep, begins: bool) -> _Row:
+def _step(number: int, step: StoryStep, begins: bool, held: Sequence[str]) -> _Row:
     notes = [("fault", f"fault: {step.fault}")] if step.fault else []
-    notes += [("holds", f"holds {where}") for where in step.holds]
+    notes += [("holds" + " again" * (at in held), f"holds the lock of {at}") for at in step.holds]
+    notes += [("half", "the write")] if step.line.detail == "write" else []
     notes += [("waits", f"waits for {step.waits}")] if step.waits else []
     notes += [("paused", "paused")] if step.preempted else []
     notes += [("outcome", step.outcome)] if step.outcome else []
@@ -119,8 +122,9 @@ def _table(violation: Violation, rows: Sequence[_Row], actors: Sequence[str]) ->
     body: list[Html] = []
     known: dict[str, str | None] = {}
     shown: dict[str, str] = {}
-    for row in rows:
-        what = _what(row, named, violation.check)
+    for above, row in zip([rows[0], *rows], rows, strict=False):
+        paths = {each.line.path if each.line else None for each in (above, row)}
+        what = _what(row, named, violation.check, len(paths) == 1 and above.actor == row.actor)
         if row.actor == _ALONE:
             cells = [tag("td", what, colspan=len(headings) - 2)]
         elif apart:
@@ -146,7 +150,8 @@ def _table(violation: Violation, rows: Sequence[_Row], actors: Sequence[str]) ->
                 tag("th", row.label, scope="row"),
                 cells,
                 tag("td", amounts[:6], "…" * (len(amounts) > 6), class_="amounts"),
-                class_=row.state,
+                class_=row.state
+                + " locked" * any(kind.startswith("holds") for kind, _ in row.notes),
                 data_actor="" if row.actor == _ALONE else row.actor,
                 data_balances=json.dumps(list(news.items())),
             )
@@ -155,20 +160,26 @@ def _table(violation: Violation, rows: Sequence[_Row], actors: Sequence[str]) ->
     return tag("table", head, tag("tbody", body), class_="apart" if apart else "")
 
 
-def _what(row: _Row, named: set[str], check: str) -> Html:
+def _what(row: _Row, named: set[str], check: str, same_file: bool) -> Html:
     lines = [row.line, *row.passed] if row.line and row.line.path else row.passed
     notes = [*row.notes, *([("broke", f"breaks {check}")] if row.broke else [])]
     return tag(
         "div",
         [tag("div", row.operation, class_="operation")] if row.operation else [],
-        [source_line(line, line.where in named) for line in lines],
+        [source_line(line, line.where in named, same_file and line is row.line) for line in lines],
         [tag("span", text, class_=f"note {kind}") for kind, text in notes],
         class_="what",
     )
 
 
-def source_line(line: Line, named: bool = False) -> Html:
-    place = tag("span", line.where, class_="where")
+def source_line(line: Line, named: bool = False, same_file: bool = False) -> Html:
+    """What is marked "again" is left out of the table, and shown in the panel."""
+    file = tag("span", line.where.rpartition(":")[0], class_="again" * same_file)
+    place = tag("span", file, f":{line.number}", class_="where")
     return tag(
-        "div", place, " ", tag("code", asked(line)), class_="line named" if named else "line"
+        "div",
+        place,
+        " ",
+        tag("code", asked(line), class_="sql" * is_sql(line)),
+        class_="line named" if named else "line",
     )

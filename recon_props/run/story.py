@@ -19,6 +19,7 @@ from recon_props.output.hints.source import line_of
 from recon_props.output.hints.tracer import Listener, Tracer
 from recon_props.output.hints.trail import Trail
 from recon_props.output.results import Call, Line, Story, StoryStep, Violation, Wait
+from recon_props.output.story import is_sql
 from recon_props.run import budget
 from recon_props.run.play import Play
 from recon_props.run.search import Failure
@@ -113,7 +114,7 @@ class Narrated(Play):
                 holds=tuple(
                     getattr(lock, "taken_at", actor.site).where
                     for lock, owner in sim.held.items()
-                    if owner is actor
+                    if owner is actor and not _is_the_drivers(lock, actor)
                 ),
                 waits=""
                 if actor.waiting is None
@@ -164,6 +165,12 @@ class Narrated(Play):
         set_up = self._set_up_lines if self.raced else self._passed()
         baseline = {name: f"{held:f}" for name, held in self.script.scenario.baseline.items()}
         return Story(baseline, tuple(steps), tuple(calls), set_up, self._passed(), tuple(waits))
+
+
+def _is_the_drivers(lock: object, actor: Actor) -> bool:
+    """A driver holds its connection's lock while its statement waits for a turn."""
+    sending = is_sql(line_of(actor.site))
+    return sending and getattr(lock, "taken_at", actor.site).where == actor.site.where
 
 
 def _operation(attempt: Attempt) -> str:

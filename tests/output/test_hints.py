@@ -95,6 +95,24 @@ def test_a_race_on_attributes_names_the_account_and_both_lines():
     assert [line.source[:14] for line in hint.lines] == ["if payer.floor", "payer.amount -"]
 
 
+class CountsCallers(Purses):
+    callers = 0
+
+    def transfer(self, key, source, destination, amount):
+        self.callers += 1
+        with self.lock:
+            self.purses[source].amount -= amount
+            self.purses[destination].amount += amount * (2 if self.callers > 1 else 1)
+        self.callers -= 1
+
+
+def test_a_counter_that_every_caller_changes_is_not_taken_for_a_stale_read():
+    paying = [[transfer("alice", "bob", "1.00")], [transfer("carol", "dave", "1.00")]]
+    scenario = Scenario({"alice": 1, "bob": 0, "carol": 1, "dave": 0}, paying)
+    violations = explore(CountsCallers, scenario, schedules=60).violations
+    assert violations and all(violation.hint is None for violation in violations)
+
+
 class KeepsHalf(MinorUnits):
     def move(self, source, destination, units):
         self.units[source] -= units

@@ -70,7 +70,9 @@ def test_a_race_is_stepped_through_by_keyboard(page, show):
         page.keyboard.press("ArrowRight")
         seen.append(now(page))
         assert seen[-1].startswith(f"Step {number}: {step.actor}") and step.line.where in seen[-1]
-    assert any("holds double_spend.py" in text and "not visible" in text for text in seen)
+    assert any(
+        "holds the lock of double_spend.py" in text and "not visible" in text for text in seen
+    )
     page.keyboard.press("k")
     assert now(page) == seen[-2]
     page.keyboard.press("b")

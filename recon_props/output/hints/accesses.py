@@ -132,5 +132,6 @@ def table_accesses(statement: Statement, account: str | None) -> tuple[Access, .
     tables = [table for _, table in _TABLES.findall(statement.lower)]
     tables = tables[:1] if statement.writes else tables
     return tuple(
-        Access(table, None, table, account, statement.writes, bool(account)) for table in tables
+        Access(table, None, f"the table {table}", account, statement.writes, bool(account))
+        for table in tables
     )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from recon_props.engine.drivers.statements import LOCK
@@ -40,7 +42,7 @@ class _Race:
     written: Access
     act: Event
     #: Did the reader look again before it acted?
-    looked_again: bool
+    looked_again: bool = False
 
     def weight(self, violation: Violation) -> tuple[int, ...]:
         exact = self.what.key is not None and self.what.key == self.written.key
@@ -54,25 +56,42 @@ def _races(trail: Trail) -> Iterator[_Race]:
         for access in trail.writes(event) if event.job is not None else ():
             writes.setdefault(access.thing, []).append((event, access, _visible(trail, event)))
     writers = (e.job for e in reversed(trail.before) if e.job is not None and trail.writes(e))
-    for number in list(dict.fromkeys(writers))[:_RECENT_JOBS]:
-        own = [event for event in trail.of(number) if event.tick < trail.broken]
-        acts = [event for event in own if trail.writes(event)]
-        for read in own if acts else ():
-            if read.statement is not None and read.statement.kind == LOCK:
-                continue
-            for what in trail.reads(read):
-                for write, written, visible in writes.get(what.thing, [])[-_RECENT_WRITES:]:
-                    if write.job != number and read.tick < visible and what.meets(written):
-                        since = read.tick if write.kind == SQL else write.tick
-                        later = [act for act in acts if act.tick > since]
-                        same = (a for a in later if any(map(what.meets, trail.writes(a))))
-                        if (act := first(same) or first(later)) and write.tick < act.tick:
-                            again = any(
-                                visible < e.tick < act.tick and what in trail.reads(e)
-                                for e in own
-                                if e.line != act.line
-                            )
-                            yield _Race(read, what, write, written, act, again)
+    for job in list(dict.fromkeys(writers))[:_RECENT_JOBS]:
+        own = [event for event in trail.of(job) if event.tick < trail.broken]
+        unlocked = (e for e in own if e.statement is None or e.statement.kind != LOCK)
+        for read, what in ((event, access) for event in unlocked for access in trail.reads(event)):
+            for write, written, visible in writes.get(what.thing, [])[-_RECENT_WRITES:]:
+                overlaps = write.job != job and read.tick < visible
+                if overlaps and what.meets(written) and _may_match(trail, read, write):
+                    yield from _acted_on(trail, own, _Race(read, what, write, written, read))
+
+
+def _acted_on(trail: Trail, own: list[Event], race: _Race) -> Iterator[_Race]:
+    """The race, with the write that its reader went on to make, if that can matter."""
+    read, what, write = race.read, race.what, race.write
+    since = read.tick if write.kind == SQL else write.tick
+    later = [event for event in own if event.tick > since and trail.writes(event)]
+    same = first(event for event in later if any(map(what.meets, trail.writes(event))))
+    if (act := same or first(later)) is None or act.tick < write.tick:
+        return
+    between = (e for e in own if write.tick < e.tick < act.tick and e.line != act.line)
+    again = any(what in trail.reads(event) for event in between)
+    keyed = what.key is not None and any(what.key == job.key for job in trail.jobs)
+    # Counters and flags of a hand-made lock are read and written by all, and are no cause.
+    overwrites = same is not None and not again and not act.within(ast.AugAssign)
+    if read.kind == SQL or what.money or race.written.money or keyed or overwrites:
+        yield replace(race, act=act, looked_again=again)
+
+
+def _may_match(trail: Trail, read: Event, write: Event) -> bool:
+    """Another request's new row changes a sum, but not the answer to a look-up by key."""
+    if read.statement is None or write.statement is None:
+        return True
+    keys = {trail.jobs[job].key for job in (read.job, write.job) if job is not None}
+    by_key = re.search(r'where [^()]*(?:key|\bid|ref\w*)"? = ', read.statement.lower)
+    summed = re.search(r"\b(?:sum|count|max)\(", read.statement.lower)
+    inserted = write.statement.lower.startswith("insert")
+    return not (inserted and len(keys) > 1 and by_key and not summed)
 
 
 def _visible(trail: Trail, write: Event) -> int:

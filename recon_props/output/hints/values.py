@@ -86,7 +86,9 @@ def lax_guard(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
         if on_account(event, False)
         if any(isinstance(node, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for node in event.code.nodes)
     )
-    if debit is None or guard is None:
+    if debit is None or guard is None or "by its journal" in violation.actual:
+        return None
+    if any(e.job != debit.job and trail.writes(e) for e in trail.before if e.tick > guard.tick):
         return None
     return Hint(
         f"the test at {at(guard.line)} let {trail.who(debit)} take {account} below its floor at "
