@@ -88,6 +88,7 @@ def test_oscar_on_sqlite_overdraws_and_refunds_twice(failures):
 def test_python_accounting_commits_an_entry_row_by_row(failures):
     (found,) = failures("python_accounting", ["Adapter", "three legs", 1])
     assert "LEDGER-DOUBLE-ENTRY" in found
+    assert "OUTCOME-PROGRESS" not in found
 
 
 @needs_postgres

@@ -64,16 +64,19 @@ class Adapter:
                 )
                 db.add(entry)
                 db.flush()
-                for leg in others:
-                    line = {"account_id": self.ids[leg.account], "credited": leg.side == "credit"}
-                    item = models.LineItem(narration="leg", amount=leg.amount, **line, **OURS)
-                    db.add(item)
-                    db.flush()
+                items = [self.line_item(leg) for leg in others]
+                db.add_all(items)
+                db.flush()
+                for item in items:
                     entry.line_items.add(item)
                 db.add(entry)
                 entry.post(db)
         except (AccountingExeption, KeyError) as error:
             raise Rejected(str(error)) from error
+
+    def line_item(self, leg):
+        where = {"account_id": self.ids[leg.account], "credited": leg.side == "credit"}
+        return models.LineItem(narration="leg", amount=leg.amount, **where, **OURS)
 
     def balance(self, account_id):
         with session() as db:
