@@ -176,10 +176,16 @@ def two_commits(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
 
 def seen_half_done(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
     done = last(event for event in trail.before if trail.moves_money(event) and event.step)
-    rest = done and first(
-        e for e in trail.of(done.job) if e.tick >= trail.broken and trail.writes(e)
+    if done is None or done.job is None:
+        return None
+    entry_keys = (None, trail.jobs[done.job].key) if "its journal" in violation.expected else ()
+    rest = first(
+        event
+        for event in trail.of(done.job)
+        if event.tick >= trail.broken
+        if any(access.money or access.key in entry_keys for access in trail.writes(event))
     )
-    if done is None or rest is None or done.job is None:
+    if rest is None:
         return None
     written = trail.writes(done)[0]
     look = last(
