@@ -75,9 +75,10 @@ def money_is_conserved(view: View) -> Iterator[Mismatch]:
             excess = sum(map(amounts.__getitem__, credit_normal), ZERO)
             excess -= sum(map(amounts.__getitem__, debit_normal), ZERO)
             if excess != (journal.elsewhere.get(currency, 0) if journal else 0):
+                way = "high" if excess > 0 else "low"
                 yield Mismatch(
                     f"debit-normal and credit-normal {currency} balances have the same sum",
-                    f"the credit-normal sum is {abs(excess):f} too {'high' if excess > 0 else 'low'}",
+                    f"the credit-normal sum is {abs(excess):f} too {way}",
                 )
 
 

@@ -139,7 +139,7 @@ def _is_repeat(history: History, attempt: Attempt) -> bool:
 
 
 def _widest(history: History) -> list[tuple[Decimal, Decimal]]:
-    """How low and how high some order of the operations that were not refused takes each account."""
+    """How low and high some order of the operations that were not refused takes each account."""
     low = [ZERO] * len(history.script.accounts)
     high = low.copy()
     for posting, attempts in history.by_posting.items():

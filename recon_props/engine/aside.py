@@ -77,8 +77,9 @@ class Aside:
             ACTORS[ident], HOOKS[LIVE], self.host = host, live, None
         return True
 
-    def finish(self) -> None:
-        """Go on with a read that had to wait, if it now can."""
+    def finish(self) -> bool:
+        """Go on with a read that had to wait, if it now can. Could it?"""
+        return False
 
     def woken(self, actor: Actor) -> None:
         self.sim.runnable.append(actor)
@@ -101,6 +102,9 @@ class PatientAside(Aside):
         self.actor.quiet = True
         self._read: Read | None = None
         self._paused: list[Actor] = []
+        #: A busy worker could not answer. Asking after each of its steps would keep it busy
+        #: for ever, so the next read is made after a client's step.
+        self._put_off = False
 
     def _serve(self) -> None:
         while True:
@@ -117,18 +121,24 @@ class PatientAside(Aside):
 
     def run(self, read: Read) -> bool:
         self.finish()
-        if self._read is not None:
+        self._put_off &= self.sim.current.number < 0
+        if self._read is not None or self._put_off:
             return False
         self._read = read
         if isinstance(self.actor, TaskActor):
             assert self.sim.loop is not None
             self.sim.loop.start(self._attend(), self.actor)
         self._resume()
+        self._put_off = self._read is not None and self.actor.waiting not in self.sim.held
         return self._read is None
 
-    def finish(self) -> None:
-        if self._read is not None and self.actor.waiting is None:
-            self._resume()
+    def finish(self) -> bool:
+        if self._read is None or self.actor.waiting is not None:
+            return False
+        if self.sim.loop is not None and self.sim.loop.busy is not None:
+            return False
+        self._resume()
+        return True
 
     def _resume(self) -> None:
         sim = self.sim
@@ -160,16 +170,15 @@ class PatientAside(Aside):
             helpers = self.sim.eligible()
             if loop.busy.waiting is None:
                 return loop.busy
-        elif self._read is not None and actor is not self.actor and self.actor.waiting is None:
-            return self.actor
         spins = actor is not self.actor and actor.waiting is None and not actor.done
         if helpers and not spins and len(self.sim.trace) < HELPING_STEPS:
             self.sim.trace.append(actor.site)
             return next_in_turn(helpers, actor)
-        if loop is not None and loop.busy is not None:
-            # A task that blocks the whole loop cannot stay parked, so its read is abandoned.
-            actor.waiting = None
-            if actor is loop.busy:
-                raise WouldWait
-            return loop.busy
-        return self.host
+        if loop is None or loop.busy is None:
+            answered = self._read is not None and self.actor.waiting is None
+            return self.actor if answered and actor is not self.actor else self.host
+        # A task that blocks the whole loop cannot stay parked, so its read is abandoned.
+        actor.waiting = None
+        if actor is loop.busy:
+            raise WouldWait
+        return loop.busy

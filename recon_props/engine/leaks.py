@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -41,7 +42,8 @@ def _held(namespace: Mapping[str, Any], module: str) -> Iterator[tuple[str, int]
         elif issubclass(kind, _CONTAINERS):
             yield name, _size(value)
         elif kind.__dictoffset__ and kind.__module__ != "builtins":
-            yield name, sum(map(_size, object.__getattribute__(value, "__dict__").values()))
+            with contextlib.suppress(AttributeError):
+                yield name, sum(map(_size, object.__getattribute__(value, "__dict__").values()))
 
 
 def _size(value: Any) -> int:

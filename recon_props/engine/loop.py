@@ -147,7 +147,7 @@ class SimLoop(asyncio.BaseEventLoop):
         spinning = False
         if waiting is None:
             actor.laps += 1
-            if actor.number == OBSERVER and actor.laps < OBSERVER_LAPS:
+            if actor.number == OBSERVER and actor.laps < 10 * (OBSERVER_LAPS + sim.patience):
                 return actor
             if spinning := actor.laps >= SPIN_LAPS:
                 actor.laps = 0

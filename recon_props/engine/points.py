@@ -13,8 +13,8 @@ from recon_props.engine.scheduler import HOOKS, SPIN_LAPS
 from recon_props.engine.sites import Site
 from recon_props.engine.stuck import endless
 
-#: Loop laps after which a read of the observer's counts as a spin.
-OBSERVER_LAPS = 500
+#: Loop laps after which a read of the observer's counts as a spin; a long schedule allows more.
+OBSERVER_LAPS = 20
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def lap(actor: Actor, site: Site) -> None:
         raise Abort
     actor.laps += 1
     if actor.number == OBSERVER:
-        if actor.laps > OBSERVER_LAPS:
+        if actor.laps > OBSERVER_LAPS + sim.patience:
             sim.give_way(actor)
     elif not actor.quiet:
         if actor.laps >= SPIN_LAPS:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, Abort, Actor, Pool
 from recon_props.engine.policies import Policy
 from recon_props.engine.policies.pinned import IN_TURN
+from recon_props.engine.policies.random_walk import RandomWalk
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.sites import Site
 from recon_props.engine.stuck import Stuck, deadlock, endless
@@ -41,8 +42,10 @@ REST, NAP = "everyone to finish", "its next round"
 class Bystander(Protocol):
     """What the scheduler needs of an observer's own thread; see `aside.py`."""
 
+    actor: Actor
     host: Actor | None
 
+    def finish(self) -> bool: ...
     def woken(self, actor: Actor) -> None: ...
     def choose(self, actor: Actor, yielding: bool) -> Actor: ...
 
@@ -59,6 +62,7 @@ class Simulation:
         self.actors = [self.director]
         self.runnable = [self.director]
         self.policy: Policy = IN_TURN
+        self._by_chance: Policy | None = None
         self.bystander: Bystander | None = None
         self.loop: SimLoop | None = None
         #: Called after each step that may have written, while all actors are paused.
@@ -106,10 +110,15 @@ class Simulation:
     def elapsed(self) -> float:
         return self.slept + len(self.trace) * SECONDS_A_STEP
 
+    @property
+    def stalled(self) -> int:
+        """Steps and loop laps since an operation last ended."""
+        return len(self.trace) - self.progress_at + self.quiet_laps
+
     # What the director does
 
     def race(self, clients: int, policy: Policy) -> None:
-        """Run the clients just spawned, until all have ended and the code's own threads are idle."""
+        """Run the clients just spawned, until all have ended and everybody else is idle."""
         self.trace, self.turns, self.slept = [], [], self.elapsed
         self.progress()
         self.clients, self.dirty = clients, False
@@ -263,6 +272,8 @@ class Simulation:
         self.end_step(actor)
         self.switch(actor, True)
         actor.waiting = actor.deadline = None
+        if actor.timed_out:
+            actor.laps = SPIN_LAPS  # if it tries again, others go first
         return not actor.timed_out
 
     def wake(self, actor: Actor) -> None:
@@ -326,8 +337,9 @@ class Simulation:
         if self.bystander is not None and self.bystander.host is not None:
             return self.bystander.choose(last, free)
         runnable, step = self.runnable, len(self.trace)
-        if step - self.progress_at > self.stall_limit or step > MAX_STEPS:
-            self._over_limit(step)
+        policy = self.policy
+        if step - self.progress_at > self.stall_limit // 8 or step > MAX_STEPS:
+            policy = self._when_stalled(step)
         if self.loop is not None and self.loop.busy is not None:
             runnable = self.eligible()
         if not runnable:
@@ -338,7 +350,7 @@ class Simulation:
                 free = True
             if free:
                 runnable = self._others(last)
-        actor, steps = self.policy.choose(runnable, last, free, step)
+        actor, steps = policy.choose(runnable, last, free, step)
         if free or actor is not last:
             self.turn_start = step
             self.turns.append((actor.number, step, not free))
@@ -362,7 +374,8 @@ class Simulation:
         self.quiet_laps += 1
         if self.quiet_laps > self.stall_limit:
             self.halt(endless(self.actors, self.held))
-        if self._time_out():
+        # The observer may hold what the others wait for, and be able to go on.
+        if (self.bystander is not None and self.bystander.finish()) or self._time_out():
             return
         if self.clients or self.director.waiting is not REST:
             self.halt(deadlock(self.actors, self.held))
@@ -389,9 +402,13 @@ class Simulation:
         self.wake(actor)
         return True
 
-    def _over_limit(self, step: int) -> NoReturn:
+    def _when_stalled(self, step: int) -> Policy:
+        """Two who back off in step with each other never part, but real ones do: let chance in."""
         if step - self.progress_at > self.stall_limit:
             self.halt(endless(self.actors, self.held))
+        if step <= MAX_STEPS:
+            self._by_chance = self._by_chance or RandomWalk(Random(self.seed), 200)
+            return self._by_chance
         self.halt(
             CannotRun(
                 f"A schedule passed the limit of {MAX_STEPS:,} steps while its operations still "

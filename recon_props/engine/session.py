@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from recon_props.engine import drivers
 from recon_props.engine.actors import ACTORS, DIRECTOR, Abort, Pool
 from recon_props.engine.clock import real_monotonic
+from recon_props.engine.drivers.activity import ACTIVITY
 from recon_props.engine.instrument import Instrumenter
 from recon_props.engine.patches import patched
 from recon_props.engine.scheduler import Simulation
@@ -22,10 +23,10 @@ from recon_props.engine.sites import short_path, user_frame
 from recon_props.errors import CannotRun
 
 #: Seconds that an actor may stand on one instruction before we call it blocked.
-BLOCKED_SECONDS = 5.0
+BLOCKED_SECONDS = 4.0
 #: Seconds that one step may run, in code without points, before we give up on it.
 STEP_SECONDS = 120.0
-_TICK = 0.05
+_TICK, _SUSPICIOUS = 0.05, 1.0
 _GARBAGE = 10_000
 
 T = TypeVar("T")
@@ -115,17 +116,22 @@ class Session:
         wall, cpu = real_monotonic(), time.process_time()
         while not finished.acquire(timeout=_TICK):
             before, wall, cpu = (wall, cpu), real_monotonic(), time.process_time()
-            if cpu - before[1] < 0.7 * (wall - before[0]):
+            if cpu - before[1] < 0.7 * ACTIVITY.own_share * (wall - before[0]):
                 # Starved. Chance keeps two processes from moving together for ever.
                 self.pool.move(int(wall * 1e6) % 7)
-            sim, frame = self.sim, self._running_frame()
-            if sim is None or sim.closed or frame is None or _debugging(frame):
+            if (sim := self.sim) is None or sim.closed:
                 continue
-            last_step, step = step, (sim, len(sim.trace), sim.progress_count, sim.current)
-            last_place, place = place, (frame, frame.f_lasti)
+            counts = len(sim.trace), sim.progress_count, ACTIVITY.reads
+            last_step, step = step, (sim, sim.current, counts)
             # Counting ticks, not seconds, forgives a machine that was suspended or overloaded.
             stepless = stepless + _TICK if step == last_step else 0.0
-            still = still + _TICK if stepless and place == last_place else 0.0
+            # A frame that we held would keep the ledger's cursors, and their locks, alive.
+            frame = self._running_frame() if stepless > _SUSPICIOUS else None
+            if frame is None or _debugging(frame):
+                stepless, still, place = min(stepless, _SUSPICIOUS), 0.0, None
+                continue
+            last_place, place = place, (frame, frame.f_lasti)
+            still = still + _TICK if place == last_place else 0.0
             if still > BLOCKED_SECONDS or stepless > STEP_SECONDS:
                 raise CannotRun(blocked_message(frame))
 

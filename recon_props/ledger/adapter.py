@@ -16,6 +16,16 @@ from recon_props.ledger.spec import LedgerSpec
 
 Factory = Callable[[], Any]
 
+_PARAMETERS = {
+    "open_account": ("account",),
+    "balance": ("account_id",),
+    "transfer": ("key", "source", "destination", "amount"),
+    "post": ("transaction",),
+    "entries": (),
+    "reverse": ("key",),
+    "lookup": ("key",),
+    "close": (),
+}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
@@ -39,7 +49,6 @@ def declared_spec(ledger: object, factory: Factory) -> LedgerSpec | None:
 
 def methods_of(ledger: object, factory: Factory) -> frozenset[str]:
     """The adapter's public methods. Raises if the contract needs one that it lacks."""
-    optional = ("transfer", "post", "entries", "reverse", "lookup", "close")
     names = {*dir(type(ledger)), *getattr(ledger, "__dict__", ())}
     found = {
         name
@@ -49,7 +58,7 @@ def methods_of(ledger: object, factory: Factory) -> frozenset[str]:
             callable(held := inspect.getattr_static(ledger, name)) or isinstance(held, classmethod)
         )
     }
-    found |= {n for n in ("open_account", "balance", *optional) if callable(getattr(ledger, n, 0))}
+    found |= {n for n in _PARAMETERS if callable(getattr(ledger, n, 0))}
     missing = [name for name in ("open_account", "balance") if name not in found]
     missing += [] if found & {"transfer", "post"} else ["transfer (or post)"]
     if missing:
@@ -58,6 +67,19 @@ def methods_of(ledger: object, factory: Factory) -> frozenset[str]:
             "An adapter needs open_account(account), balance(account_id), and either "
             "transfer(key, source, destination, amount) or post(transaction)."
         )
+    for name in sorted(found & _PARAMETERS.keys()):
+        try:
+            signature = inspect.signature(getattr(ledger, name))
+        except ValueError:
+            continue  # a builtin
+        try:
+            signature.bind(*_PARAMETERS[name])
+        except TypeError:
+            raise CannotRun(
+                f"{defined_at(getattr(ledger, name))}: {name} cannot be called as "
+                f"{name}({', '.join(_PARAMETERS[name])}).\nGive it those parameters, in an "
+                "adapter around the ledger if need be."
+            ) from None
     return frozenset(found)
 
 

@@ -10,6 +10,9 @@ from typing import Literal
 
 Side = Literal["debit", "credit"]
 
+#: The most clients that may call a ledger at once. Each is a real thread.
+MAX_CLIENTS = 1000
+
 
 class Rejected(Exception):
     """A final refusal: the ledger did not do what was asked, and never will for this request."""

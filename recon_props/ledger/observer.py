@@ -21,7 +21,7 @@ from recon_props.ledger.view import View
 
 _WAY_OUT = {
     "balance": "Return a Decimal for every open account, and Decimal(0) for one with no postings.",
-    "entries": "Return Entry(key, [Leg(account, side, amount), ...], recorded_at) for each posting.",
+    "entries": "Return Entry(key, [Leg(account, side, amount), ...], recorded_at) objects.",
 }
 
 
@@ -67,10 +67,10 @@ class Observer:
                     self._note_door(subject, wait.door)
                 except Exception as error:
                     value = self._failed(subject, error)
-            if value is None or ACTIVITY.reads == statements:
+            if value is None or (ACTIVITY.reads == statements and value is not ZERO):
                 version = None
             reading.append(value)
-        self.reading, self._version = reading, version
+        self.reading, self._version = reading, version if ACTIVITY.reads else None
 
     async def _completed(self, subject: str | None, value: Any) -> Any:
         if type(value) is not list and isawaitable(value):
@@ -81,12 +81,17 @@ class Observer:
             return value
         return [entry async for entry in value] if hasattr(value, "__aiter__") else list(value)
 
+    @property
+    def _peeks(self) -> bool:
+        """Only such a reader is sure not to be the one that holds the door shut."""
+        return self.sim.bystander is not None and self.sim.bystander.actor.peeking
+
     def _note_door(self, subject: str | None, door: object) -> None:
         if door is None:
             return
         doors, script = self._doors, self.script
         doors.update(dict.fromkeys(self._subjects if script.has_one_door else [subject], door))
-        if len(doors) == len(self._subjects) and len(set(doors.values())) == 1:
+        if len(doors) == len(self._subjects) and len(set(doors.values())) == 1 and self._peeks:
             self.sim.blind_while, script.has_one_door = door, True
 
     def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
@@ -126,7 +131,7 @@ class Observer:
         )
 
     def _with_ghosts(self, amounts: list[Any]) -> list[Any]:
-        """A ledger that opens an account unasked cannot know on which side we think it is normal."""
+        """A ledger that opens an account unasked cannot know which side we take as normal."""
         amounts = amounts.copy()
         low, _ = self.history.bounds()
         for index in range(len(self.script.opened), len(amounts)):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from recon_props.engine.faults import SITE_FAULTS
 from recon_props.errors import CannotRun
-from recon_props.ledger.contract import Leg
+from recon_props.ledger.contract import MAX_CLIENTS, Leg
 
 LOST_REQUEST, LOST_REPLY, DUPLICATE = "lost-request", "lost-reply", "duplicate"
 GHOST, LOST_LEG = "ghost", "lost-leg"
@@ -18,8 +18,6 @@ MESSAGE_FAULTS = (LOST_REQUEST, LOST_REPLY, DUPLICATE)
 LEG_FAULTS = (GHOST, LOST_LEG)
 FAULTS = (*MESSAGE_FAULTS, *LEG_FAULTS, *SITE_FAULTS)
 
-#: Each client is a real thread.
-MAX_CLIENTS = 1000
 
 Amount = Decimal | str | int
 Kind = Literal["transfer", "post", "reverse", "recover", "read", "call"]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from difflib import get_close_matches
 from typing import Any
 
 from recon_props.errors import CannotRun
@@ -112,6 +113,12 @@ class Script:
             for name in scenario.baseline
         ]
         self.own = len(self.accounts)
+        #: The accounts that local rules see. To a ledger, an unlimited one is a funder.
+        self.ruled = [
+            index
+            for index, name in enumerate(scenario.baseline)
+            if name not in scenario.accounts or not scenario.accounts[name].unlimited
+        ]
         self.index = {account.id: index for index, account in enumerate(self.accounts)}
         amounts = [leg.amount for operation in scenario.operations() for leg in operation.legs]
         self.large = max([sum(map(abs, scenario.baseline.values()), ZERO), *amounts]) >= LARGE
@@ -194,8 +201,9 @@ class Script:
         return Posting(key, legs, changes, method, args, None, optional, balanced)
 
     def _plain(self, legs: tuple[Leg, ...]) -> bool:
-        sides = {self.accounts[self.index[leg.account]].normal_side for leg in legs}
-        return is_transfer(legs) and sides == {"credit"}
+        accounts = [self.accounts[self.index[leg.account]] for leg in legs]
+        kinds = {(account.normal_side, account.currency) for account in accounts}
+        return is_transfer(legs) and kinds == {("credit", accounts[0].currency)}
 
     def _define(self, scenario: Scenario) -> None:
         """Give each key its posting. A ghost haunts every sending of its key."""
@@ -239,9 +247,9 @@ class Script:
             return Order(operation)
         if operation.kind == "call":
             if not self.abilities.has(operation.name):
-                raise CannotRun(
-                    f"The adapter has no method {operation.name!r} for a client to call."
-                )
+                near = get_close_matches(operation.name, sorted(self.abilities.methods), n=1)
+                hint = f"Did you mean {near[0]!r}?" if near else "Add it, or call another."
+                raise CannotRun(f"The adapter has no method {operation.name!r} to call. {hint}")
             needs = tuple(ref.key for ref in references((operation.args, operation.kwargs)))
             if missing := [name for name in needs if name not in self._named]:
                 raise CannotRun(f"Scenario: no earlier operation is named {missing[0]!r}.")

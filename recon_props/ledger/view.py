@@ -30,7 +30,8 @@ class AccountState:
 class View:
     """A project's checks use `accounts`, `entries`, `balance`, `ledger` and `at_rest`.
 
-    Those leave the funder out. The canonical checks use the other fields, which do not.
+    Those leave out the funder, and any account opened like it with no floor. The canonical
+    checks use the other fields, which do not.
     """
 
     #: The adapter, for whatever else a check wants to ask it.
@@ -68,12 +69,13 @@ class View:
     def balances(self) -> Iterator[tuple[Account, Decimal]]:
         """Each of the scenario's accounts that could be read, with its balance."""
         script = self.history.script
-        for account, balance in zip(script.accounts[: script.own], self.amounts, strict=False):
-            if balance is not None:
-                yield account, balance
+        for index in script.ruled:
+            if self.amounts[index] is not None:
+                yield script.accounts[index], self.amounts[index]
 
     def balance(self, account_id: str) -> Decimal:
-        amount: Decimal | None = self.amounts[self.history.script.index[account_id]]
+        index = self.history.script.index.get(account_id)
+        amount: Decimal | None = None if index is None else self.amounts[index]
         if amount is None:
             raise Unseen
         return amount

@@ -74,7 +74,7 @@ class Workload:
         key = type % len(self.types), currency % len(self.currencies)
         if key not in self._casts:
             kind = OpenedAs(
-                *(of[at] if at else None for of, at in zip(self._kinds, key, strict=True))
+                self.types[key[0]] if key[0] else None, self.currencies[key[1]] if key[1] else None
             )
             self._casts[key] = Cast(self, kind)
         return self._casts[key]
@@ -82,10 +82,6 @@ class Workload:
     @cached_property
     def _casts(self) -> dict[tuple[int, int], Cast]:
         return {}
-
-    @property
-    def _kinds(self) -> tuple[list[str], list[str]]:
-        return self.types, self.currencies
 
 
 class Cast:

@@ -18,8 +18,8 @@ from recon_props.checks.check import Check
 from recon_props.errors import CannotRun
 from recon_props.ledger import codec
 from recon_props.ledger.adapter import broke, defined_at
+from recon_props.ledger.contract import MAX_CLIENTS
 from recon_props.ledger.scenario import (
-    MAX_CLIENTS,
     Amount,
     Fault,
     OpenedAs,
@@ -148,7 +148,7 @@ def _operation(what: Operation | str, args: tuple[Any, ...], kwargs: dict[str, A
     if isinstance(what, Operation):
         return what
     if what == "transfer" and len(args) == 4:
-        return transfer(*args[1:], key=args[0])  # type: ignore[misc]
+        return transfer(*args[1:], key=args[0])
     if what == "post" and args:
         return Operation("post", tuple(args[0].legs), args[0].key)
     builtin: Any = {"transfer": transfer, "reverse": reverse, "balance": read}.get(what)
@@ -190,7 +190,8 @@ def examples(
     SeededProvider.rng = Random(key)
     try:
         if count:
-            run_state_machine_as_test(seed(0)(build), settings=chosen)
+            factory: Any = seed(0)(build)
+            run_state_machine_as_test(factory, settings=chosen)
     except HypothesisException as error:
         raise CannotRun(f"{defined_at(machine)}: {error}") from None
     except Exception as error:

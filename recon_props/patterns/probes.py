@@ -9,7 +9,7 @@ from decimal import Decimal
 from recon_strategies.money import BEYOND_FLOATS
 
 from recon_props.ledger.bounds import Bound
-from recon_props.ledger.scenario import OpenedAs, Scenario, transfer
+from recon_props.ledger.scenario import OpenedAs, Scenario, post, transfer
 from recon_props.ledger.workload import Cast, Workload, account_name
 
 
@@ -20,6 +20,8 @@ def probes(workload: Workload) -> Iterator[Scenario]:
         yield from _precision(workload.cast(0, number))
     for number in range(len(workload.types)):
         yield from _floor(workload.cast(number))
+    if workload.abilities.has("post") and len(workload.currencies) > 1:
+        yield _two_currencies(workload.cast(0, 0), workload.cast(0, 1))
     for bound in workload.bounds:
         kinds = range(len(workload.types)), range(len(workload.currencies))
         casts = (workload.cast(type, currency) for type in kinds[0] for currency in kinds[1])
@@ -53,6 +55,14 @@ def _precision(cast: Cast) -> Iterator[Scenario]:
     ):
         payments = [cast.move("alice", "bob", amount) for amount in amounts]
         yield cast.scenario({"alice": sum(amounts, unit * 0), "bob": 0}, [payments])
+
+
+def _two_currencies(one: Cast, other: Cast) -> Scenario:
+    """Equal numbers do not balance if their currencies differ."""
+    amount = max(one.unit, other.unit)
+    held = {"alice": one.holding(amount), "bob": other.holding(amount)}
+    legs = one.move("alice", "bob", amount).legs
+    return Scenario(held, [[post(*legs)]], accounts={"bob": other.kind})
 
 
 def _floor(cast: Cast) -> Iterator[Scenario]:

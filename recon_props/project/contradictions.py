@@ -174,4 +174,3 @@ _CANONICAL: dict[str, Callable[[str, LedgerSpec], bool]] = {
     "LEDGER-NON-NEGATIVE-BALANCE": _allows_overdraft,
     "LEDGER-AUTHORITATIVE-TIME": _allows_other_clocks,
 }
-CANONICAL_INVARIANTS = tuple(_CANONICAL)

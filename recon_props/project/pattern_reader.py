@@ -7,12 +7,12 @@ from typing import Annotated, Any, NoReturn
 
 from pydantic import BeforeValidator, Field
 
-from recon_props.ledger.contract import Side
+from recon_props.checks.check import CANONICAL
+from recon_props.ledger.contract import MAX_CLIENTS, Side
+from recon_props.ledger.scenario import FAULTS
 from recon_props.ledger.spec import LedgerSpec
-from recon_props.project.contradictions import CANONICAL_INVARIANTS
 from recon_props.project.markdown import Document
 from recon_props.project.pattern_file import LegRange, PatternFile, Step
-from recon_props.project.settings import MAX_CLIENTS
 from recon_props.project.suggest import suggest
 from recon_props.project.yaml_blocks import LOWER, Shape, YamlBlock, find_blocks
 
@@ -23,11 +23,6 @@ CANONICAL_PATTERNS = (
     "PARTIAL-REVERSAL",
     "TIMEOUT-DURING-COMMIT",
     "DEAD-LEG",
-)
-CHECKS = (*CANONICAL_INVARIANTS, "OUTCOME-EXACTLY-ONCE", "OUTCOME-PROGRESS")
-FAULTS = (
-    *("lost-request", "lost-reply", "duplicate", "ghost", "lost-leg"),
-    *("write-error", "commit-landed", "commit-lost", "dropped-write", "cancel"),
 )
 #: Ledgers keep minor units in 64-bit columns.
 MAX_MINOR_UNITS = 2**63 - 1
@@ -126,7 +121,7 @@ class _Reader:
         stresses = (
             _LOCAL + name[len(_LOCAL) :]
             if name.upper().startswith(_LOCAL)
-            else self._known(("stresses", n), "check", name.upper(), CHECKS)
+            else self._known(("stresses", n), "check", name.upper(), CANONICAL)
             for n, name in enumerate(given.stresses)
         )
         faults = (

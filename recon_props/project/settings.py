@@ -10,13 +10,12 @@ from typing import Any
 
 from recon_props.errors import CannotRun
 from recon_props.files import read_text
+from recon_props.ledger.contract import MAX_CLIENTS
 from recon_props.project.root import PYPROJECT, VIBEFLOW, ProjectFiles, read_project
 from recon_props.project.suggest import suggest
 
 #: At about 2 ms an example, this many take a working day for each pattern.
 MAX_ITERATIONS = 10_000_000
-#: Each client is a real thread.
-MAX_CLIENTS = 1000
 MAX_SEED = 2**64 - 1
 
 

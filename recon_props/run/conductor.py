@@ -14,7 +14,7 @@ from typing import Protocol
 
 from recon_props.checks.check import CANONICAL, specificity
 from recon_props.errors import CannotRun
-from recon_props.output.results import CONFIDENT, Coverage, Overview, Run, Violation
+from recon_props.output.results import Coverage, Overview, Run, Violation
 from recon_props.run import budget, saved
 from recon_props.run.determinism import first_difference
 from recon_props.run.lanes import Lanes
@@ -56,15 +56,12 @@ class Conductor:
 
         retried = [lanes.submit(_ASIDE, retry) for retry in retries]
         self._search(list(overview.patterns))
-        violations = {check: future.result() for check, future in self._diagnoses.items()}
+        found = [future.result() for future in self._diagnoses.values()]
         results = [future.result() for future in retried]
-        still_failing = {r.check: r for r in results if isinstance(r, Violation)}
-        for check, violation in violations.items():
-            if check not in still_failing and violation.confidence >= CONFIDENT:
-                saved.save(settings.output_dir, violation, overview.ledger)
-        for check in sorted(still_failing.keys() - violations.keys(), key=specificity):
-            violations[check] = still_failing[check]
-            self._listener.shrunk(violations[check])
+        violations = saved.merge(settings.output_dir, overview.ledger, found, results)
+        for violation in violations:
+            if violation.check not in self._diagnoses:
+                self._listener.shrunk(violation)
         unfit = tuple(dict.fromkeys(result for result in results if isinstance(result, str)))
 
         if not violations and (
@@ -79,7 +76,7 @@ class Conductor:
             settings=settings,
             overview=replace(overview, limits=overview.limits + unfit),
             coverage=tuple(self._coverage.values()),
-            violations=tuple(violations[check] for check in sorted(violations, key=specificity)),
+            violations=tuple(violations),
             checksum=self._checksums[0].hexdigest(),
             replay_checksum=self._checksums[1].hexdigest(),
             divergence=self._divergence,

@@ -7,6 +7,7 @@ their shards to lanes in the same way, and any difference between them is the le
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import pickle
 import re
@@ -142,13 +143,13 @@ class DaskLanes(Lanes):
 
     def __init__(self, settings: Settings, width: int | None, address: str) -> None:
         try:
-            from distributed import Client
+            distributed = importlib.import_module("distributed")
         except ImportError:
             raise CannotRun(
                 '--dask needs Dask. Install it: pip install "dask[distributed]"'
             ) from None
         try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call,unused-ignore]
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
             self._client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError, TimeoutError) as error:
             raise CannotRun(

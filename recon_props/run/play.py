@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from recon_props.checks import local, outcomes
 from recon_props.checks.check import PROGRESS, Mismatch
@@ -68,7 +68,7 @@ class Play:
         self._aside: Aside | None = None
         self.ledger: Any = None
 
-    def run(self) -> Play:
+    def run(self) -> Self:
         simulator, script = self.simulator, self.script
         stall_limit = simulator.stall_limit(len(script.clients))
         sim = self.sim = simulator.session.simulation(self.seed, stall_limit)
@@ -175,7 +175,7 @@ class Play:
             self.unseen += step - self._hidden_since
         self._hidden_since = step
         site = sim.trace[-1]
-        in_memory = site.stores and not site.detail
+        in_memory = site.stores and not site.detail and self.simulator.reads_memory
         if (in_memory or not self.observer.is_current) and not aside.run(self.observer.read):
             return
         if sim.blind_while in sim.held:

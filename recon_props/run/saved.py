@@ -6,15 +6,16 @@ Each is one file, named by its content, so two branches that both add some merge
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recon_props.checks.check import CANONICAL
+from recon_props.checks.check import CANONICAL, specificity
 from recon_props.errors import CannotRun
 from recon_props.ledger import codec
 from recon_props.output.artifacts import require_format
-from recon_props.output.results import Violation
+from recon_props.output.results import CONFIDENT, Violation
 from recon_props.run.search import Search
 from recon_props.run.story import narrate
 
@@ -36,7 +37,7 @@ def _database(output_dir: Path) -> ExampleDatabase:
     return DirectoryBasedExampleDatabase(_folder(output_dir))
 
 
-def save(output_dir: Path, violation: Violation, ledger: str) -> None:
+def _save(output_dir: Path, violation: Violation, ledger: str) -> None:
     stored = {
         "format": codec.FORMAT,
         "invariantId": violation.check,
@@ -48,6 +49,18 @@ def save(output_dir: Path, violation: Violation, ledger: str) -> None:
         "scenario": violation.scenario_data,
     }
     _database(output_dir).save(_KEY, json.dumps(stored).encode())
+
+
+def merge(
+    output_dir: Path, ledger: str | None, found: Iterable[Violation], retried: Iterable[object]
+) -> list[Violation]:
+    """Save what the search found anew, and add the saved failures that it did not find."""
+    violations = {each.check: each for each in retried if isinstance(each, Violation)}
+    for violation in found:
+        if ledger and violation.check not in violations and violation.confidence >= CONFIDENT:
+            _save(output_dir, violation, ledger)
+        violations[violation.check] = violation
+    return [violations[check] for check in sorted(violations, key=specificity)]
 
 
 def load(output_dir: Path) -> list[Retry]:
@@ -65,29 +78,26 @@ def load(output_dir: Path) -> list[Retry]:
 
 @dataclass(frozen=True)
 class Retry:
-    """Try a saved failure. Gives its violation, `None` if it is fixed, or why it cannot be tried."""
+    """Try a saved failure. Gives its violation, `None` if it is fixed, or why it cannot run."""
 
     stored: dict[str, Any]
 
     def __call__(self, subject: Subject) -> Violation | str | None:
-        simulator, stored, allowed = subject.simulator, self.stored, subject.simulator.budget
+        simulator, stored = subject.simulator, self.stored
         check = stored["invariantId"]
         try:
             if check not in CANONICAL and check not in simulator.local.ids:
                 raise CannotRun("that rule is not checked any more.")
             scenario = codec.from_data(stored["scenario"])
-            script = simulator.script(scenario)
+            simulator.script(scenario)
         except (CannotRun, ImportError, AttributeError) as error:
             return f"A saved failure of {check} does not fit this ledger: {error}"
 
         def retry() -> Violation | None:
-            simulator.meet(script)
             search = Search(simulator, wanted=check)
-            search.hunt(
-                scenario, allowed.reproduce_sweep, allowed.reproduce_random, stored["foundBy"]
-            )
+            search.again(scenario, stored["foundBy"])
             failure = search.failures.get(check)
-            return failure and narrate(simulator, failure, pattern=stored["patternId"])
+            return narrate(simulator, failure, pattern=stored["patternId"]) if failure else None
 
         found = simulator.run(retry)
         return found and replace(found, seed=stored["seed"], iteration=stored["iteration"])

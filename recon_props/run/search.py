@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
+from typing import TypeVar
 
+from recon_props.checks.check import CANONICAL
 from recon_props.checks.judge import Finding
 from recon_props.engine.faults import SITE_FAULTS
 from recon_props.engine.policies import Policy
@@ -15,6 +17,8 @@ from recon_props.engine.policies.pct import Pct
 from recon_props.engine.policies.pinned import IN_TURN
 from recon_props.engine.policies.random_walk import RandomWalk
 from recon_props.engine.policies.sweep import MAX_PREEMPTIONS, Sweep
+from recon_props.errors import CannotRun
+from recon_props.ledger.adapter import Raised
 from recon_props.ledger.history import UNKNOWN
 from recon_props.ledger.scenario import Fault, Operation, Scenario
 from recon_props.ledger.script import Script
@@ -22,15 +26,20 @@ from recon_props.output.results import Tally
 from recon_props.run.budget import SWEPT_CLIENTS
 from recon_props.run.play import Play
 from recon_props.run.simulator import Simulator, pinned
+from recon_props.run.smaller import renamed
+
+T = TypeVar("T")
 
 SWEEP, RANDOM, PCT, LOCK_STEP = "sweep", "random", "pct", "lock-step"
 POLICIES = (RANDOM, PCT, LOCK_STEP)
 
 _MIX = (RANDOM, PCT) * 4 + (LOCK_STEP,)
 _LONGEST_TURNS = (3, 8, 20, 60)
+_ENOUGH_CALLS = 30
+_MISTAKES = ("TypeError", "AttributeError", "NameError")
 #: The share of what is left that each number of preemptions may take at first.
 _SHARES = (0.25, 0.75, 1.0)
-#: Rest-only schedules, where reads can hide a race.
+#: The share of schedules that are observed only at rest, where reads can hide a race.
 _REST_ONLY = 0.4
 
 
@@ -61,6 +70,8 @@ class Search:
     tally: Tally = field(default_factory=Tally)
     failures: dict[str, Failure] = field(default_factory=dict)
     iteration: int = 0
+    #: For each method of the project's own, what its calls raised; `None` once one was answered.
+    _unanswered: dict[str, list[Raised] | None] = field(default_factory=dict)
 
     @property
     def done(self) -> bool:
@@ -97,7 +108,7 @@ class Search:
         tally.raced += play.raced
         tally.steps += len(play.trace)
         tally.unseen += min(play.unseen, len(play.trace))
-        tally.work += len(play.trace) + play.sim.quiet_laps + 10 * play.script.size
+        tally.work += len(play.trace) + 10 * play.script.size + 4 * play.sim.stalled
         tally.unexplained += play.history.unexplained
         if play.judge.stamps.sources:
             tally.time_sources.update(play.judge.stamps.sources)
@@ -107,8 +118,27 @@ class Search:
             if attempt.fault is not None:
                 kind = attempt.order.operation.kind
                 tally.fault_sites.add((attempt.fault, kind, attempt.plan.at))
-            elif attempt.outcome == UNKNOWN:
-                tally.failed_calls += 1
+                continue
+            tally.failed_calls += attempt.outcome == UNKNOWN
+            if attempt.posting is None and attempt.order.operation.kind == "call":
+                name = attempt.order.operation.name
+                if attempt.outcome != UNKNOWN or attempt.error is None:
+                    self._unanswered[name] = None
+                elif (errors := self._unanswered.setdefault(name, [])) is not None:
+                    errors[_ENOUGH_CALLS - 1 :] = [attempt.error]
+
+    def require_answers(self, only_mistakes: bool = False) -> None:
+        """An operation that raises every time tests nothing, so that is no pass.
+
+        One scenario may well hold a call that must fail, so there only a plain mistake counts.
+        """
+        for name, errors in self._unanswered.items() if not self.failures else ():
+            mistake = bool(errors) and all(error.kind in _MISTAKES for error in errors or ())
+            if errors and (mistake or (len(errors) == _ENOUGH_CALLS and not only_mistakes)):
+                raise CannotRun(
+                    f"Every call of {name} raised, so it tested nothing: {errors[-1]}\n"
+                    "Check its arguments. If it is meant to refuse, raise Rejected."
+                )
 
     def _modes(self) -> tuple[bool, ...]:
         return (False, True) if self.simulator.reads_write else (False,)
@@ -196,8 +226,23 @@ class Search:
             early = first if first in POLICIES and number < drawn // 2 else None
             self.wander(script, rng, early)
 
+    def again(self, scenario: Scenario, found_by: str | None) -> None:
+        """Look for a known failure, in code and in a process that may both have changed since."""
+        simulator, allowed = self.simulator, self.simulator.budget
+        script = simulator.script(scenario)
+        simulator.meet(script)
+        self.hunt(scenario, allowed.reproduce_sweep, allowed.reproduce_random, found_by)
+        # It may hang on how this process hashes the names, as when locks are striped or taken
+        # in the order of a set. Other names hash otherwise.
+        racing = len(script.clients) > 1 and script.predictable and self.wanted in CANONICAL
+        for salt in range(allowed.reproduce_random // 2 if racing else 0):
+            if not self.done:
+                names = {name: f"{name}{salt}" for name in scenario.baseline}
+                self.follow(simulator.script(renamed(scenario, names)))
+        self.require_answers(only_mistakes=True)
 
-def _in_turn(walks: list[Iterator[tuple[object, ...]]]) -> Iterator:  # type: ignore[type-arg]
+
+def _in_turn(walks: Sequence[Iterator[T]]) -> Iterator[T]:
     """One from each in turn, so that a budget that runs out is shared evenly."""
     while walks:
         going = []

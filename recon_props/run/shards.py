@@ -115,6 +115,8 @@ class Shard:
                     search.follow(script)
                 for _ in range(_SCHEDULES_AN_EXAMPLE if own else 1):
                     search.wander(script, rng, follow=True)
+            if not self.start:
+                search.require_answers()
             return True
 
         return simulator.run(play)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 
 from recon_props.errors import CannotRun
 from recon_props.ledger.scenario import Scenario, Turn
 from recon_props.run import budget, smaller
-from recon_props.run.search import Failure, Search
+from recon_props.run.search import SWEEP, Failure, Search
 from recon_props.run.simulator import Simulator
 
 #: A schedule with no more turns than this is kept whole: it reads as the story.
@@ -29,7 +30,7 @@ class Shrinker:
     def shrink(self) -> Failure:
         original = self.best
         shapes = (smaller.fewer_clients, smaller.simpler_operations, smaller.fewer_accounts)
-        while any([self._repeat(change) for change in (*shapes, self._smaller_amounts)]):
+        while sum(map(self._repeat, (*shapes, self._smaller_amounts))):
             pass
         self._left = max(self._left, 0) + self._budget.shrink_steps // 2
         self._adopt(smaller.tidied(self.best.scenario), self._budget.shrink_schedules)
@@ -39,7 +40,7 @@ class Shrinker:
 
     def _smaller_amounts(self, scenario: Scenario) -> Iterator[Scenario]:
         script = self.simulator.script(scenario)
-        return smaller.smaller_amounts(scenario, max(script.units[: script.own], default=1))
+        return smaller.smaller_amounts(scenario, max(script.units, default=Decimal(1)))
 
     def _repeat(self, change: Callable[[Scenario], Iterator[Scenario]]) -> bool:
         """Apply one kind of change for as long as it helps. Did it?"""
@@ -51,6 +52,8 @@ class Shrinker:
     def _adopt_smaller(self, candidate: Scenario) -> bool:
         if self._left <= 0 or not smaller.size(candidate) < smaller.size(self.best.scenario):
             return False
+        if smaller.repeats(candidate) > smaller.repeats(self.best.scenario):
+            return False  # a payment to oneself is another story, and a harder one to read
         name = repr(replace(candidate, schedule=()))
         if name in self._tried:
             return False
@@ -80,7 +83,7 @@ class Shrinker:
         found = search.failures.get(self._check)
         if found is None or (fewer_switches and found.switches >= self.best.switches):
             return False
-        keeps_policy = found.found_by == "sweep" and found.switches > 2
+        keeps_policy = found.found_by == SWEEP and found.switches > 2
         self.best = replace(found, found_by=self.best.found_by) if keeps_policy else found
         return True
 

@@ -7,6 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import Context
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from recon_props.checks import local
@@ -44,6 +45,8 @@ from recon_props.run.play import Play
 #: while we do not yet know how many steps an operation takes.
 STALL_STEPS, FIRST_STALL_STEPS = 20_000, 500_000
 
+_WITH_WORKERS = {"sweep": 1000, "shrink_steps": 300_000, "reproduce_sweep": 500}
+
 T = TypeVar("T")
 
 
@@ -57,7 +60,7 @@ class Simulator:
     ) -> None:
         if not callable(factory):
             raise CannotRun(
-                f"The ledger is {factory!r}. Give the adapter's class, or a function that makes one."
+                f"The ledger is {factory!r}. Give the adapter's class, or a function to make one."
             )
         self.factory = factory
         self.instrumenter = Instrumenter(instrument)
@@ -68,14 +71,16 @@ class Simulator:
         )
         #: Do reads change state, wait for others, or depend on the thread that makes them?
         self.reads_need_care = False
+        #: Can a reading that asked the database also change with no commit?
+        self.reads_memory = True
         #: Can a read hide a race, as by filling a cache?
         self.reads_write = False
         #: Steps that a handful of operations take, alone; 0 until it is known.
         self.probe_steps = 0
         #: Local checks that a baseline can keep: one that breaks them is no fault of the ledger's.
         self.keepable: set[str] = set()
-        #: Does it have threads or tasks of its own, or draw on chance?
-        self.is_restless = False
+        #: Does it start threads or tasks; and can one client alone have several schedules?
+        self.has_workers = self.is_restless = False
         self.uses_database = self.shares_threads = False
         self._module_count = 0
         self._met: set[str] = set()
@@ -102,7 +107,10 @@ class Simulator:
 
     @property
     def budget(self) -> Budget:
-        return DATABASE if self.uses_database else IN_MEMORY
+        if self.uses_database:
+            return DATABASE
+        # Each read through a thread of the ledger's costs several hand-overs.
+        return IN_MEMORY if not self.has_workers else replace(IN_MEMORY, **_WITH_WORKERS)
 
     def run(self, job: Callable[[], T]) -> T:
         """Plays are made inside `job`."""
@@ -123,6 +131,7 @@ class Simulator:
         methods = {op.name for op in script.scenario.operations() if op.kind == "call"}
         if not methods <= self._met:
             self._met |= methods
+            self.reads_memory = True  # the warm-up knew nothing of these methods
             self.warm(script)
 
     def warm(self, script: Script) -> None:

@@ -33,6 +33,11 @@ def size(scenario: Scenario) -> tuple[Any, ...]:
     )
 
 
+def repeats(scenario: Scenario) -> bool:
+    """Does any posting have one account in two legs?"""
+    return any(len({leg.account for leg in op.legs}) < len(op.legs) for op in scenario.operations())
+
+
 def fewer_clients(scenario: Scenario) -> Iterator[Scenario]:
     count = len(scenario.clients)
     width = count
@@ -45,7 +50,7 @@ def fewer_clients(scenario: Scenario) -> Iterator[Scenario]:
             ends = [op.legs for n in gone for op in scenario.clients[n] if len(op.legs) == 2]
             if ends and len(gone) < count:
                 merged = {leg.account: ends[0][0].account for legs in ends for leg in legs}
-                yield _renamed(without, merged)
+                yield renamed(without, merged)
         width //= 2
     for first in range(count if count <= 4 else 0):
         for second in (n for n in range(count) if n != first):
@@ -128,7 +133,7 @@ def fewer_accounts(scenario: Scenario) -> Iterator[Scenario]:
             accounts={n: kind for n, kind in scenario.accounts.items() if n not in gone},
         )
     for change in ({"type": None}, {"currency": None}, {"unlimited": False}):
-        kinds = {name: replace(kind, **change) for name, kind in scenario.accounts.items()}  # type: ignore[arg-type]
+        kinds = {name: replace(kind, **change) for name, kind in scenario.accounts.items()}
         plainer = replace(scenario, accounts=kinds)
         yield plainer
         if "type" in change and not own:  # the plain type may be normal on the other side
@@ -136,7 +141,7 @@ def fewer_accounts(scenario: Scenario) -> Iterator[Scenario]:
     names = list(scenario.baseline)
     for second in range(1, len(names) if len(names) <= 5 and not own else 0):
         for first in range(second):
-            yield _renamed(scenario, {names[second]: names[first]})
+            yield renamed(scenario, {names[second]: names[first]})
 
 
 def _mirrored(operation: Operation) -> Operation:
@@ -200,10 +205,10 @@ def tidied(scenario: Scenario) -> Scenario:
     )
     if not ours or any(op.kind == "call" for op in operations):
         return scenario
-    return _renamed(scenario, {name: account_name(n) for n, name in enumerate(scenario.baseline)})
+    return renamed(scenario, {name: account_name(n) for n, name in enumerate(scenario.baseline)})
 
 
-def _renamed(scenario: Scenario, names: dict[str, str]) -> Scenario:
+def renamed(scenario: Scenario, names: dict[str, str]) -> Scenario:
     def changed(operation: Operation) -> Operation:
         legs = tuple(replace(x, account=names.get(x.account, x.account)) for x in operation.legs)
         name = (

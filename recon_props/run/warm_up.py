@@ -38,19 +38,25 @@ def prepare(simulator: Simulator) -> Workload:
     _require_fresh_ledgers(simulator, _probe(workload, f"-{next(_probes)}"))
     simulator.warm(script)
 
+    if simulator.uses_database:
+        simulator.reads_memory = _Compared(simulator, script, IN_TURN).run().moved
     play = _Traced(simulator, script, IN_TURN, at_rest_only=True).run()
     simulator.probe_steps = 1 if play.stuck else max(1, len(play.trace), play.set_up_laps)
-    if not any(site.path for site in play.trace) and not (play.findings or play.void):
+    tasks = simulator.is_async and simulator.instrumenter.modules  # they need never suspend
+    if not (tasks or any(site.path for site in play.trace) or play.findings or play.void):
         raise CannotRun(
             f"{defined_at(simulator.factory)}: none of the ledger's code has source that can be "
             "instrumented, so no race could be found.\nPut the adapter in a .py file."
         )
-    simulator.reads_write = play.reads_store or play.sim.threads > 0
-    simulator.reads_need_care |= simulator.reads_write or play.reads_suspend
+    simulator.has_workers = play.sim.threads > 0
+    simulator.reads_need_care |= play.reads_store or play.reads_suspend or simulator.has_workers
+    # A cache from the standard library fills with no statement of the user's.
+    caches = simulator.instrumenter.words & {"cache", "lru_cache", "cached_property"}
+    simulator.reads_write = play.reads_store or simulator.has_workers or bool(caches)
     simulator.reads_need_care |= (
         simulator.is_async and "current_task" in simulator.instrumenter.words
     )
-    simulator.is_restless = play.sim.threads > 0 or play.sim.rng is not None
+    simulator.is_restless = simulator.has_workers or play.sim.rng is not None
     simulator.is_restless |= bool(simulator.instrumenter.reseeders)
     sites: dict[str, int] = {}
     for attempt in play.history.attempts:
@@ -91,6 +97,8 @@ def _require_fresh_ledgers(simulator: Simulator, scenario: Scenario) -> None:
     before = leaks.sizes(modules)
     with simulator.session.discovering():
         first = _Fresh(simulator, script, IN_TURN, at_rest_only=True).run()
+    if first.stuck:
+        simulator.probe_steps = 1  # it has had its long chance; later loops need not be so long
     symptoms = []
     for _ in range(0 if first.stuck else 2):
         try:
@@ -98,7 +106,11 @@ def _require_fresh_ledgers(simulator: Simulator, scenario: Scenario) -> None:
         except CannotRun as error:
             symptoms.append(str(error).partition("\n")[0])
             continue
-        worse = [f.actual for check, f in later.findings.items() if check not in first.findings]
+        worse = [
+            f"on the second ledger, expected {found.expected}, but {found.actual}"
+            for check, found in later.findings.items()
+            if check not in first.findings
+        ]
         symptoms += ([later.leftover] if later.leftover else worse)[:1]
     if first.leftover or len(symptoms) == 2:
         grown = leaks.culprit(before, leaks.sizes(modules))
@@ -110,6 +122,17 @@ def _require_fresh_ledgers(simulator: Simulator, scenario: Scenario) -> None:
         )
 
 
+class _Compared(Play):
+    """Also notes whether a reading from a database ever changes without a commit."""
+
+    moved = False
+
+    def _watch(self) -> None:
+        stood, before = self.observer.is_current, self.observer.reading
+        super()._watch()
+        self.moved |= stood and self.observer.reading != before
+
+
 class _Traced(Play):
     """Also follows the observer's reads, to learn what they do."""
 
@@ -117,20 +140,19 @@ class _Traced(Play):
     set_up_laps = 0
 
     def racing(self) -> None:
-        sim, failed = self.sim, []
+        sim = self.sim
         self.set_up_laps = sim.quiet_laps
 
         async def read() -> None:
             HOOKS[LIVE] = True
             await self.observer.read()
-            failed.extend(value for value in self.observer.reading if value is None)
 
         if sim.threads:
             return
         sim.record = lambda actor: None
         Aside(sim).run(read)
         self.reads_store = any(s.stores for actor, s in sim.passed if actor.number == OBSERVER)
-        self.reads_suspend = bool(failed)
+        self.reads_suspend = any(value is None for value in self.observer.reading)
         sim.bystander = None
 
 

@@ -11,7 +11,7 @@ config: Any = None
 
 
 def option(name: str) -> int | None:
-    return None if config is None else config.getoption(f"recon_{name}")  # type: ignore[no-any-return]
+    return None if config is None else config.getoption(f"recon_{name}")
 
 
 def hosted() -> AbstractContextManager[object]:

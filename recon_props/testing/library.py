@@ -88,6 +88,7 @@ def explore(
             complete = search.sweep([scenario], schedules // 2)
             while not search.done:
                 search.wander(script, rng)
+            search.require_answers(only_mistakes=True)
             failed = sorted(search.failures, key=specificity)
             found = [replace(narrate(simulator, search.failures[c]), seed=seed) for c in failed]
             if not found and not search.tally.raced:
@@ -121,7 +122,7 @@ def reproduce(
 def find_again(
     subject: Subject, scenario: Scenario, check: str, found_by: str | None
 ) -> Violation | None:
-    simulator, wanted, allowed = subject.simulator, full_id(check), subject.simulator.budget
+    simulator, wanted = subject.simulator, full_id(check)
     if wanted not in (known := [*CANONICAL, *simulator.local.ids]):
         raise CannotRun(
             f"There is no check {check}. {suggest(check, known)}\nA rule of the project's own "
@@ -131,8 +132,7 @@ def find_again(
     search = Search(simulator, wanted=wanted)
 
     def work() -> Violation | None:
-        simulator.meet(simulator.script(scenario))
-        search.hunt(scenario, allowed.reproduce_sweep, allowed.reproduce_random, found_by)
+        search.again(scenario, found_by)
         failure = search.failures.get(wanted)
         if failure is None and not search.tally.raced and scenario.clients:
             # Something else stops the scenario from starting, so we cannot say that it is fixed.
@@ -141,6 +141,6 @@ def find_again(
                     "The ledger refused the scenario's baseline, so nothing was tested."
                 )
             failure = search.failures[min(search.failures, key=specificity)]
-        return failure and narrate(simulator, failure, replays=0)
+        return narrate(simulator, failure, replays=0) if failure else None
 
     return simulator.run(work)

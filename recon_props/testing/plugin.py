@@ -11,7 +11,7 @@ import pytest
 
 from recon_props.testing import host
 
-_MARK = b"# @generated-by vibeflow:reconciliation-simulator"
+_MARKS = (b"# @generated-by vibeflow:reconciliation-simulator", b"from recon_props import suite")
 _before = pytest.StashKey[Any]()
 
 
@@ -30,10 +30,11 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
 
 def pytest_pycollect_makemodule(module_path: Path) -> None:
-    """A reproducer imports its adapter from the project's root, wherever it has been put."""
+    """A reproducer or a suite imports its adapter from the project's root, wherever it lies."""
     with module_path.open("rb") as file:
-        if _MARK not in file.read(4096):
-            return
+        head = file.read(4096)
+    if not any(mark in head for mark in _MARKS):
+        return
     from recon_props.project.root import make_importable, read_project
 
     for start in (Path.cwd(), module_path.parent):

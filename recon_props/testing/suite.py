@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from recon_props.checks.check import CANONICAL, Check, specificity
+from recon_props.checks.check import CANONICAL, Check
 from recon_props.errors import CannotRun
 from recon_props.ledger.adapter import Factory, defined_at
 from recon_props.output import artifacts
-from recon_props.output.results import CONFIDENT, Tally, Violation
+from recon_props.output.results import Tally, Violation
 from recon_props.patterns.catalog import CANONICAL as PATTERNS
 from recon_props.patterns.machine import LedgerMachine, pattern_id
 from recon_props.project.rules import load_rules
@@ -108,9 +108,12 @@ def _test(
     __tracebackhide__ = True
     factory: Factory = partial(ledger, **fixtures) if fixtures else ledger
     name = _importable(ledger, settings.root)
-    with host.hosted():
-        subject = Subject(factory, settings, checks, machines)
-        violations = _violations(subject, pattern, name)
+    try:
+        with host.hosted():
+            subject = Subject(factory, settings, checks, machines)
+            violations = _violations(subject, pattern, name)
+    except CannotRun as error:
+        raise error.with_traceback(None) from None  # the message says it all
     if not violations:
         return
     from recon_props.output.reproducer import Origin, scenario_code
@@ -144,17 +147,13 @@ def _violations(subject: Subject, pattern: str, ledger: str | None) -> list[Viol
         failures = {**{failure.check: failure for failure in result.failures}, **failures}
         if failures.keys() & CANONICAL:
             break
-    found = {check: Diagnose(failure)(subject) for check, failure in failures.items()}
-    still_failing = {v.check: v for retry in retries if isinstance(v := retry(subject), Violation)}
-    for check, violation in found.items():
-        if ledger and check not in still_failing and violation.confidence >= CONFIDENT:
-            saved.save(settings.output_dir, violation, ledger)
-    found = {**still_failing, **found}
+    shrunk = [Diagnose(failure)(subject) for failure in failures.values()]
+    found = saved.merge(settings.output_dir, ledger, shrunk, [retry(subject) for retry in retries])
     if not found and not tally.raced:
         raise CannotRun(f"The ledger refused every baseline of {pattern}, so nothing was tested.")
     if not found and (never := [c for c in subject.simulator.local.ids if c not in tally.checked]):
         warnings.warn(f"not checked under {pattern}: {', '.join(never)}", NotChecked, stacklevel=1)
-    return [found[check] for check in sorted(found, key=specificity)]
+    return found
 
 
 def _importable(thing: Any, root: Path) -> str | None:

@@ -49,7 +49,7 @@ def amounts(
     max_value: Number | None = None,
     places: int | None = None,
 ) -> st.SearchStrategy[Decimal]:
-    """Decimals with the currency's places, from one minor unit unless `min_value` says otherwise."""
+    """Decimals with the currency's places, from one minor unit unless `min_value` is given."""
     scale = places_of(currency) if places is None else places
     least = 1 if min_value is None else _count(min_value, scale, ROUND_CEILING)
     most = max(least, MOST_MINOR_UNITS) if max_value is None else _count(max_value, scale)
