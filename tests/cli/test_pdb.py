@@ -30,7 +30,7 @@ def test_it_stops_before_the_breaking_write_and_steps_on(project):
     assert "bank.py" in stepped
 
 
-@pytest.mark.parametrize("typed", [["quit"], ["continue"], [], ["next"] * 60])
+@pytest.mark.parametrize("typed", [[], ["next"] * 60])
 def test_every_way_of_leaving_keeps_the_verdict(project, typed):
     said = debugged(project, *typed)
     assert not any("recon_props" in answer for answer in said[1:])

@@ -11,6 +11,17 @@ from recon_props.project.settings import load_settings
 from tests.onboarding.banks import PROJECTS, django
 from tests.onboarding.projects import command, python, write
 
+#: The canonical patterns take minutes on a database, and other tests hold them to it.
+ONE_PAYMENT = """```yaml
+reconciliationPatterns:
+  - id: ONE-PAYMENT
+    targets: a payment arrives
+    stresses: [LEDGER-CONSERVATION]
+    baseline: {alice: 100.00, bob: 0}
+    clients:
+      - [{transfer: {from: alice, to: bob, amount: 60.00}}]
+```"""
+
 
 def init(root, stack=None):
     return "\n".join(initialise(root, stack))
@@ -32,7 +43,8 @@ def test_a_template_says_what_to_fill_in_and_then_passes(tmp_path, stack):
 
     fill_in(tmp_path)
     settings = tmp_path / "pyproject.toml"
-    settings.write_text(f'{settings.read_text()}patterns = ["DEAD-LEG"]\n')
+    settings.write_text(f'{settings.read_text()}patterns = ["ONE-PAYMENT"]\n')
+    write(tmp_path, {"test-strategy.md": ONE_PAYMENT})
     done = python(tmp_path, "pytest", "--recon-iterations=2")
     assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
     assert not (tmp_path / "production").exists()

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.onboarding.projects import ADAPTER, BANK, FIX, TUTORIAL, command, python, write
+from tests.onboarding.projects import ADAPTER, BANK, FIX, QUICK, TUTORIAL, command, python, write
 
 FAILURES = (Path(__file__).parents[2] / "docs" / "failures.md").read_text("utf-8")
 
@@ -17,7 +17,7 @@ def sessions(page):
 def status_of(root, session):
     (program, *words), shown = session[0].split(), session[1:]
     typed = "".join(f"{line[6:]}\n" for line in shown if line.startswith("(Pdb) "))
-    words += ["--iterations=10"] if words == ["run"] else []
+    words += QUICK if words == ["run"] else ()
     done = (
         command(root, *words, typed=typed) if program != "pytest" else python(root, program, *words)
     )
