@@ -114,7 +114,7 @@ class Narrated(Play):
                 holds=tuple(
                     getattr(lock, "taken_at", actor.site).where
                     for lock, owner in sim.held.items()
-                    if owner is actor and not _is_the_drivers(lock, actor)
+                    if owner is actor
                 ),
                 waits=""
                 if actor.waiting is None
@@ -137,6 +137,9 @@ class Narrated(Play):
         for _, start, preempted in self.turns:
             if preempted and start <= len(steps):
                 steps[start - 1] = replace(steps[start - 1], preempted=True)
+        # A driver holds its connection's lock while a statement waits for its turn.
+        sending = {step.line.where for step in steps if is_sql(step.line)}
+        steps = [replace(s, holds=tuple(at for at in s.holds if at not in sending)) for s in steps]
         for event in self.trail.events:
             step = steps[event.step - 1] if 0 < event.step <= len(steps) else None
             if step and event.statement and event.statement.shown == step.line.detail:
@@ -165,12 +168,6 @@ class Narrated(Play):
         set_up = self._set_up_lines if self.raced else self._passed()
         baseline = {name: f"{held:f}" for name, held in self.script.scenario.baseline.items()}
         return Story(baseline, tuple(steps), tuple(calls), set_up, self._passed(), tuple(waits))
-
-
-def _is_the_drivers(lock: object, actor: Actor) -> bool:
-    """A driver holds its connection's lock while its statement waits for a turn."""
-    sending = is_sql(line_of(actor.site))
-    return sending and getattr(lock, "taken_at", actor.site).where == actor.site.where
 
 
 def _operation(attempt: Attempt) -> str:

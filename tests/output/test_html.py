@@ -85,6 +85,7 @@ def test_a_sql_fault_is_marked_at_its_statement(page, show):
     show(bug("sql", "blind_retry"))
     assert "COMMIT" in page.inner_text("tr:has(.note.fault)")
     assert page.inner_text("tr .note.fault") == "fault: commit-landed"
+    assert page.locator(".note.holds").count() == 0  # the driver's own lock is no news
 
 
 def test_a_deadlock_of_fifty_has_fifty_lanes(page, show):
