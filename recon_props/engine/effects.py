@@ -66,6 +66,8 @@ def is_private(statement: ast.stmt, private: Set[str]) -> bool:
     """Is it mere arithmetic on private variables, which no other thread could tell apart?"""
     if isinstance(statement, ast.For | ast.AsyncFor | ast.Match):
         return False
+    if isinstance(statement, ast.Return) and not isinstance(statement.value, ast.Constant | None):
+        return False  # the caller, perhaps a cache, may store the value with no point of its own
     if isinstance(statement, ast.If | ast.While) and isinstance(statement.test, ast.Name):
         return False  # the truth of a shared container, under a private name
     return all(
@@ -78,6 +80,27 @@ def is_shared_target(node: ast.AST, private: Set[str]) -> bool:
     if isinstance(node, ast.Name):
         return not isinstance(node.ctx, ast.Load) and node.id not in private
     return isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+
+
+def reads_then_writes(statement: ast.stmt, private: Set[str]) -> bool:
+    """Is it `x.y += z`, or the same spelt out, as in `x.y = x.y + z` or `x.y = f(x)`?"""
+    if isinstance(statement, ast.AugAssign):
+        return is_shared_target(statement.target, private)
+    if not isinstance(statement, ast.Assign):
+        return False
+    parts = (node for target in statement.targets for node in ast.walk(target))
+    written = {_holder(node) for node in parts if is_shared_target(node, private)}
+    read = {_holder(node) for node in ast.walk(statement.value)}
+    return bool(written) and (bool(written & read - {None}) or "()" in read)
+
+
+def _holder(node: ast.AST) -> str | None:
+    """The name under which a value is kept: `y` for `x.y` and for `x.y[k]`; `()` for a call."""
+    if isinstance(node, ast.Subscript):
+        return _holder(node.value)
+    if isinstance(node, ast.Call):
+        return "()"
+    return getattr(node, "attr", None) or getattr(node, "id", None)
 
 
 def may_write(statement: ast.stmt, private: Set[str]) -> bool:

@@ -91,8 +91,8 @@ class _Function:
     def inside(self, statement: ast.stmt) -> None:
         if isinstance(statement, effects.Function | ast.ClassDef):
             return
-        if isinstance(statement, ast.AugAssign):
-            if effects.is_shared_target(statement.target, self.private):
+        if isinstance(statement, ast.AugAssign | ast.Assign):
+            if effects.reads_then_writes(statement, self.private):
                 statement.value = self.between(statement.value, statement.lineno, "write")
             return
         hidden_code = (ast.With, ast.AsyncWith, ast.For, ast.AsyncFor, ast.While)
