@@ -50,6 +50,15 @@ def test_checks(shares, broken):
     assert [v.check.removeprefix("LEDGER-LOCAL-") for v in result.violations] == broken
 """,
 }
+SIXTY = """
+from recon_props import Scenario, call, explore, result_of, transfer
+from wallet import Wallet
+
+def test_sixty():
+    hold, capture = call("hold", "alice", 80, named="h"), call("capture", result_of("h"), "shop")
+    scenario = Scenario({"alice": 100, "shop": 0}, [[hold, transfer("alice", "shop", 80), capture]])
+    assert [v.actual for v in explore(Wallet, scenario, 1).violations] == ["alice = -60"]
+"""
 
 
 def blocks(page, language):
@@ -127,7 +136,9 @@ def test_the_holds_machine_finds_both_bugs_and_its_reproducers_do_not_need_it(ho
     ]
 
     (holds / "test_holds.py").write_text(MACHINE.partition("class Holds")[0])  # only the check
-    output = python(holds, "pytest", "kept")
+    (holds / "kept" / "test_sixty.py").write_text(SIXTY)
+    output = python(holds, "pytest", "-rA", "kept")
+    assert outcomes(output, "PASSED") == ["kept/test_sixty.py::test_sixty"], output
     assert len(outcomes(output, "FAILED")) == 2, output
     assert "alice = -0.01" in output
     assert "it was captured 2 times" in output
