@@ -85,7 +85,8 @@ class Aside:
         self.sim.runnable.append(actor)
 
     def choose(self, actor: Actor, yielding: bool) -> Actor:
-        actor.waiting, actor.laps = None, 0
+        # After one read has spun, the others get only a few laps.
+        actor.waiting, actor.laps = None, 0 if actor.waiting else self.sim.patience
         raise WouldWait
 
 

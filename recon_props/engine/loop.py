@@ -255,7 +255,7 @@ class SimLoop(asyncio.BaseEventLoop):
             self._actors[task], actor.task = actor, task
         actor.handle = handle
         observing = sim.bystander is not None and sim.bystander.host is not None
-        if actor.number in (DIRECTOR, OBSERVER) or (observing and actor.number < 0):
+        if actor.number == OBSERVER or (observing and actor.number < 0):
             sim.wake(actor)
         elif actor.waiting is not None:
             actor.waiting = _QUEUED

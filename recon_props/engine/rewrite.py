@@ -60,15 +60,19 @@ class _Function:
 
     def rewrite(self, function: effects.Function) -> None:
         docstring = function.body[: ast.get_docstring(function, clean=False) is not None]
-        function.body = docstring + self.block(function.body[len(docstring) :])
+        body = self.block(function.body[len(docstring) :])
+        if body and any("cache" in ast.unparse(each) for each in function.decorator_list):
+            # Others may run before the decorator stores the result.
+            keep = _point(function, Site(self.path, function.lineno, "cache", stores=True))
+            body = [_at(body[0], ast.Try(body, [], [], [keep]))]
+        function.body = docstring + body
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         rewritten: list[ast.stmt] = []
         for statement in statements:
             site = self.site(statement)
             if site is not None:
-                call = ast.Expr(_call(POINT, site))
-                rewritten.append(_at(statement, ast.If(ast.Name(LIVE, ast.Load()), [call], [])))
+                rewritten.append(_point(statement, site))
             self.inside(statement)
             rewritten.append(statement)
         return rewritten
@@ -84,6 +88,7 @@ class _Function:
             region=ENTRY if self.entering else self.region,
             clean=WRITES if effects.may_write(statement, self.private) else self.region,
             stores=effects.stores(statement, self.private),
+            loops=isinstance(statement, ast.While),
         )
         self.first = self.entering = False
         return site
@@ -93,7 +98,8 @@ class _Function:
             return
         if isinstance(statement, ast.AugAssign | ast.Assign):
             if effects.reads_then_writes(statement, self.private):
-                statement.value = self.between(statement.value, statement.lineno, "write")
+                write = Site(self.path, statement.lineno, "write", stores=True)
+                statement.value = _between(statement.value, write)
             return
         hidden_code = (ast.With, ast.AsyncWith, ast.For, ast.AsyncFor, ast.While)
         own_region = isinstance(statement, hidden_code)
@@ -110,19 +116,25 @@ class _Function:
         self.entering = entering
         if effects.may_never_end(statement):
             assert isinstance(statement, ast.While | ast.For)
-            lap = ast.Expr(_call(LOOP, Site(self.path, statement.lineno)))
+            test = Site(self.path, statement.lineno, loops=True)
+            lap = ast.Expr(_call(LOOP, test))
             statement.body.insert(0, _at(statement, lap))
             if isinstance(statement, ast.While) and not isinstance(statement.test, ast.Constant):
                 # The test reads shared state afresh, so others may run just before it.
-                pause = self.between(ast.Constant(True), statement.lineno, "", stores=False)
+                pause = _between(ast.Constant(True), test)
                 both = ast.BoolOp(ast.And(), [_at(statement, pause), statement.test])
                 statement.test = _at(statement.test, both)
 
-    def between(self, value: ast.expr, line: int, detail: str, stores: bool = True) -> ast.expr:
-        """`value`, with a point after it has been computed."""
-        call = _call(BETWEEN, Site(self.path, line, detail, stores=stores))
-        call.args.append(value)
-        return _at(value, call) if hasattr(value, "lineno") else call
+
+def _point(at: ast.stmt, site: Site) -> ast.stmt:
+    return _at(at, ast.If(ast.Name(LIVE, ast.Load()), [ast.Expr(_call(POINT, site))], []))
+
+
+def _between(value: ast.expr, site: Site) -> ast.expr:
+    """`value`, with a point after it has been computed."""
+    call = _call(BETWEEN, site)
+    call.args.append(value)
+    return _at(value, call) if hasattr(value, "lineno") else call
 
 
 def _call(hook: str, site: Site) -> ast.Call:

@@ -31,6 +31,8 @@ class Site:
     clean: int = WRITES
     #: Does the statement plainly change shared state, so that it must not be left half done?
     stores: bool = False
+    #: Is it the test of a loop that may be a spin?
+    loops: bool = False
 
     @property
     def where(self) -> str:

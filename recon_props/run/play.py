@@ -31,6 +31,10 @@ from recon_props.ledger.view import View
 if TYPE_CHECKING:
     from recon_props.run.simulator import Simulator
 
+#: Balances that an observer with a thread or task of its own reads in one race. Only a crowd
+#: gets there; its later steps count as not observed, and it is judged at rest.
+MAX_COSTLY_READS = 600
+
 T = TypeVar("T")
 
 
@@ -66,6 +70,7 @@ class Play:
         self._seen: tuple[list[Any], int] | None = None
         self._hidden_since: int | None = None
         self._aside: Aside | None = None
+        self._reads = 0
         self.ledger: Any = None
 
     def run(self) -> Self:
@@ -163,6 +168,8 @@ class Play:
         ended = bool(sim.turns) and sim.turns[-1][0] == DIRECTOR
         self.turns = sim.turns[: len(sim.turns) - ended]
         self.trace = sim.trace[: len(sim.trace) - ended]
+        if self._reads > MAX_COSTLY_READS and self._hidden_since is not None:
+            self.unseen += len(self.trace) - self._hidden_since
         self.unseen = len(self.trace) if self.at_rest_only else self.unseen + sim.unseen
         self.judge.phase, self.judge.step = REST, len(self.trace)
 
@@ -173,11 +180,15 @@ class Play:
         step = self.judge.step = len(sim.trace)
         if self._hidden_since is not None and sim.blind_while is None:
             self.unseen += step - self._hidden_since
-        self._hidden_since = step
-        site = sim.trace[-1]
-        in_memory = site.stores and not site.detail and self.simulator.reads_memory
-        if (in_memory or not self.observer.is_current) and not aside.run(self.observer.read):
+        site, was_hidden, self._hidden_since = sim.trace[-1], self._hidden_since is not None, step
+        if was_hidden and site.loops:
+            sim.dirty = True  # a spinner shows nothing new; look after the next step
             return
+        in_memory = site.stores and not site.detail and self.simulator.reads_memory
+        if in_memory or not self.observer.is_current:
+            self._reads += 0 if aside.actor.peeking else len(self.script.ids)
+            if self._reads > MAX_COSTLY_READS or not aside.run(self.observer.read):
+                return
         if sim.blind_while in sim.held:
             self.unseen += 1
             return

@@ -235,10 +235,13 @@ class Search:
         # It may hang on how this process hashes the names, as when locks are striped or taken
         # in the order of a set. Other names hash otherwise.
         racing = len(script.clients) > 1 and script.predictable and self.wanted in CANONICAL
-        for salt in range(allowed.reproduce_random // 2 if racing else 0):
+        for salt in range(allowed.reproduce_random // 3 if racing else 0):
             if not self.done:
                 names = {name: f"{name}{salt}" for name in scenario.baseline}
-                self.follow(simulator.script(renamed(scenario, names)))
+                salted = simulator.script(renamed(scenario, names))
+                self.follow(salted)
+                if not self.done:  # its schedule may be out of date as well
+                    self.attempt(salted, LockStep(), LOCK_STEP)
         self.require_answers(only_mistakes=True)
 
 

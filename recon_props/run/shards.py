@@ -80,6 +80,8 @@ class Shard:
         smallest, largest = list(machine.smallest(workload)), list(machine.largest(workload))
         drawn = not smallest and not largest
         if drawn:
+            # It has checks and operations that no other pattern reaches, so it goes on to the end.
+            search.patience = subject.simulator.budget.sweep
             made = examples(machine, workload, self._key(subject), _DRAWN)
             smallest = _one_of_each_shape(made)[:_SWEPT]
 

@@ -45,7 +45,12 @@ from recon_props.run.play import Play
 #: while we do not yet know how many steps an operation takes.
 STALL_STEPS, FIRST_STALL_STEPS = 20_000, 500_000
 
-_WITH_WORKERS = {"sweep": 1000, "shrink_steps": 300_000, "reproduce_sweep": 500}
+_WITH_WORKERS = {
+    "sweep": 1000,
+    "shrink_steps": 300_000,
+    "reproduce_sweep": 500,
+    "crowd_rarity": 100,
+}
 
 T = TypeVar("T")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -29,16 +30,24 @@ def pytest_unconfigure(config: pytest.Config) -> None:
     host.config = config.stash.get(_before, None)
 
 
-def pytest_pycollect_makemodule(module_path: Path) -> None:
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
     """A reproducer or a suite imports its adapter from the project's root, wherever it lies."""
-    with module_path.open("rb") as file:
-        head = file.read(4096)
-    if not any(mark in head for mark in _MARKS):
-        return
+    if not isinstance(collector, pytest.Module) or not _is_ours(collector.path):
+        return (yield)
     from recon_props.project.root import make_importable, read_project
 
-    for start in (Path.cwd(), module_path.parent):
+    for start in (Path.cwd(), collector.path.parent):
         make_importable(read_project(start).root)
+    with host.hosted():  # importing an adapter may migrate its sandbox
+        return (yield)
+
+
+def _is_ours(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        head = file.read(4096)
+        return any(mark in head for mark in _MARKS)
+    return False
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,0 +1,148 @@
+"""Rewritten code means what it meant, and can be paused wherever a race can be."""
+
+import functools
+import os
+import random
+import threading
+import time
+import uuid
+
+import pytest
+
+from recon_props import Scenario, check, explore, read, sandbox, transfer
+from recon_props.engine import points  # noqa: F401  (puts the hooks in place)
+from recon_props.engine.rewrite import rewrite
+from tests.ledgers import Bare, broken
+
+AWKWARD = b'''
+class Base:
+    def name(self):
+        return "base"
+
+class Child(Base):
+    __hidden = 1
+
+    def name(self, *more, flag=True):
+        """The docstring."""
+        total = 0
+        def add(n):
+            nonlocal total
+            total += n
+        for n in (1, 2, 3):
+            add(n)
+        else:
+            self.__hidden += total
+        while (total := total - 4) > 0:
+            continue
+        try:
+            match more:
+                case (first, *_): raise KeyError(first)
+        except KeyError as error:
+            self.seen = self.also = str(error)
+        finally:
+            total -= 1
+        return super().name(), self.__hidden, total, self.seen, [x for x in self.count()]
+
+    def count(self):
+        yield from (1, 2)
+
+result = Child().name("k"), Child.name.__doc__
+'''
+
+
+def test_rewritten_code_gives_the_same_results():
+    plain, rewritten = {}, {}
+    exec(AWKWARD, plain)
+    exec(rewrite(AWKWARD, "awkward.py").code, rewritten)
+    assert rewritten["result"] == plain["result"]
+    assert plain["result"] == (("base", 7, -3, "'k'", [1, 2]), "The docstring.")
+
+
+class Journalled(Bare):
+    """Its balances are read under a lock, so only a lost update can show."""
+
+    def __init__(self):
+        super().__init__()
+        self.count, self.counts, self.lock = 0, {"n": 0}, threading.Lock()
+
+    def balance(self, account_id):
+        with self.lock:
+            return super().balance(account_id)
+
+    def transfer(self, *args):
+        with self.lock:
+            super().transfer(*args)
+        self.bump()
+
+
+class Augmented(Journalled):
+    def bump(self):
+        self.count += 1
+
+
+class SpeltOut(Journalled):
+    def bump(self):
+        self.count = self.count + 1
+
+
+class ByGet(Journalled):
+    def bump(self):
+        self.counts["n"] = self.counts.get("n") + 1
+
+
+class Locked(Journalled):
+    def bump(self):
+        with self.lock:
+            self.count += 1
+
+
+@pytest.mark.parametrize(
+    ("ledger", "loses"), [(Augmented, True), (SpeltOut, True), (ByGet, True), (Locked, False)]
+)
+def test_an_update_in_one_statement_can_be_lost(ledger, loses):
+    @check("COUNTED", when=lambda view: view.at_rest)
+    def counted(view):
+        assert view.ledger.count + view.ledger.counts["n"] == len(view.ledger.paid)
+
+    scenario = Scenario({"alice": "9", "bob": "0"}, [[transfer("alice", "bob", "1")]] * 2)
+    assert broken(ledger, scenario, checks=[counted]) == ["LEDGER-LOCAL-COUNTED"] * loses
+
+
+def test_a_standard_cache_can_keep_a_stale_balance():
+    class Cached(Locked):
+        @functools.lru_cache  # noqa: B019
+        def balance(self, account_id):
+            with self.lock:
+                return self.balances[account_id]
+
+        def bump(self):
+            self.balance.cache_clear()
+
+    scenario = Scenario(
+        {"alice": "9", "bob": "0"}, [[transfer("alice", "bob", "1")], [read("bob")]]
+    )
+    assert "OUTCOME-EXACTLY-ONCE" in broken(Cached, scenario, 400)
+
+
+def test_chance_and_time_are_the_same_in_each_play_of_a_schedule():
+    seen = []
+
+    class Curious(Locked):
+        def bump(self):
+            chance = (
+                random.random(),
+                random.Random().random(),
+                uuid.uuid4(),
+                os.urandom(4),
+                id(self),
+            )
+            seen.append((*chance, time.time(), time.monotonic(), sandbox.now()))
+
+    scenario = Scenario({"alice": "1", "bob": "0"}, [[transfer("alice", "bob", "1")]])
+    last = []
+    for seed in (1, 1, 2):
+        explore(Curious, scenario, 4, seed)
+        last.append(seen[-1])
+    assert last[0] == last[1]
+    assert all(one != other for one, other in zip(last[0][:5], last[2][:5], strict=True))
+    assert (time.gmtime(last[0][5]).tm_year, last[0][7].year) == (2021, 2011)
