@@ -11,6 +11,7 @@ from typing import Any
 import black
 import libcst as cst
 
+from recon_props.checks.check import EXACTLY_ONCE, INVARIANTS
 from recon_props.ledger.scenario import LEG_FAULTS
 from recon_props.output.regions import BANNER, END, START
 from recon_props.output.results import CONFIDENT, Violation
@@ -212,6 +213,12 @@ class _Writer:
             return _call(self.qualified(data["dataclass"]), **fields)
         ((tag, text),) = data.items()
         return _call(self.name(*_FROM_TEXT[tag]), _text(text))
+
+
+def _mismatch(violation: Violation) -> str:
+    """What a ledger or a project's check says of a failure may differ from run to run."""
+    ours = violation.check in INVARIANTS or violation.check == EXACTLY_ONCE
+    return f"Expected: {violation.expected}" + (f". Actual: {violation.actual}." if ours else "")
 
 
 def _call(function: Expression, /, *args: Expression, **kwargs: Expression | None) -> Expression:

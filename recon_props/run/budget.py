@@ -21,7 +21,9 @@ class Budget:
     crowd_rarity: int
 
 
-IN_MEMORY = Budget(4000, 300, 1_500_000, 120, 1000, 200, 40)
+IN_MEMORY = Budget(4000, 300, 1_500_000, 120, 1000, 200, 150)
+#: Each read through a thread or task of the ledger's own costs several hand-overs.
+WITH_WORKERS = Budget(1000, 300, 300_000, 120, 500, 200, 300)
 #: A schedule with SQL in it takes ten to a hundred times as long.
 DATABASE = Budget(400, 30, 12_000, 25, 200, 40, 400)
 

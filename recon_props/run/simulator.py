@@ -7,7 +7,6 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import Context
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from recon_props.checks import local
@@ -38,19 +37,13 @@ from recon_props.ledger.view import View
 from recon_props.ledger.workload import Workload
 from recon_props.project.rules import Rules
 from recon_props.run import warm_up
-from recon_props.run.budget import DATABASE, IN_MEMORY, Budget
+from recon_props.run.budget import DATABASE, IN_MEMORY, WITH_WORKERS, Budget
 from recon_props.run.play import Play
 
 #: Steps in which no operation ends, after which a loop counts as endless: at the least, and
 #: while we do not yet know how many steps an operation takes.
 STALL_STEPS, FIRST_STALL_STEPS = 20_000, 500_000
 
-_WITH_WORKERS = {
-    "sweep": 1000,
-    "shrink_steps": 300_000,
-    "reproduce_sweep": 500,
-    "crowd_rarity": 100,
-}
 
 T = TypeVar("T")
 
@@ -114,8 +107,7 @@ class Simulator:
     def budget(self) -> Budget:
         if self.uses_database:
             return DATABASE
-        # Each read through a thread of the ledger's costs several hand-overs.
-        return IN_MEMORY if not self.has_workers else replace(IN_MEMORY, **_WITH_WORKERS)
+        return WITH_WORKERS if self.has_workers else IN_MEMORY
 
     def run(self, job: Callable[[], T]) -> T:
         """Plays are made inside `job`."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from recon_props.ledger.contract import Leg
@@ -157,8 +158,9 @@ def smaller_amounts(scenario: Scenario, unit: Decimal) -> Iterator[Scenario]:
     values = sorted({abs(v) for v in _amounts(list(scenario.operations())) if v}, reverse=True)
     if values and values[0] > unit:
         least = _with_amounts(scenario, lambda amount: unit)
-        for times in (1, 2, 3, 4):
-            held = {name: unit * times * bool(was) for name, was in scenario.baseline.items()}
+        # A rule's minimum balance shows as the lowest baseline.
+        for base, times in product((ZERO, min(scenario.baseline.values(), default=ZERO)), range(5)):
+            held = {n: base + unit * times * (was != base) for n, was in scenario.baseline.items()}
             yield replace(least, baseline=held)
     for divisor in (10**12, 10**6, 100, 10, 2):
         scaled = _with_amounts(scenario, lambda amount: max(unit, amount / divisor // unit * unit))  # noqa: B023

@@ -17,8 +17,9 @@ def share_examples():
     draw, drawn = machine.examples, {}
 
     def examples(pattern, workload, key, count):
-        contract = {"transfer", "post"} & workload.abilities.methods
-        kind = (repr(workload.abilities.spec), *sorted(contract), *sorted(workload.sites.items()))
+        spec, sites = workload.abilities.spec, sorted(workload.sites.items())
+        accounts = spec.currencies, spec.account_types, spec.overdraft
+        kind = repr((accounts, workload.abilities.has("post"), sites, workload.crowd_rarity))
         if (kind, key) not in drawn:
             drawn[kind, key] = draw(pattern, workload, key, count)
         return drawn[kind, key]
@@ -36,7 +37,7 @@ def problems(pair, seed, first):
         size = len(violation.scenario.clients), violation.switches
         if size[0] > pair.clients or size[1] > pair.switches:
             yield f"shrunk only to {size[0]} clients and {size[1]} switches"
-    # No seed changes a sweep, so a twin is swept once.
+    # No seed changes a sweep, so a twin is swept once, with seed 1.
     yield from alarms(pair.twin, iterations=1000, seed=seed, sweep=first)
 
 
@@ -52,7 +53,7 @@ def main():
         drawn.clear()
         for pair in zoo:
             began = time.process_time()
-            found = list(problems(pair, seed, seed == options.seeds[0]))
+            found = list(problems(pair, seed, seed == 1))
             failed += bool(found)
             print(f"seed {seed} {pair.name}: {found or 'ok'} ({time.process_time() - began:.1f} s)")
             sys.stdout.flush()
