@@ -41,7 +41,8 @@ STACKS = {
         set_up="""\
 # e.g. import bank
 
-# A private file, put back before each schedule as this import leaves it.
+# A private file, put back before each schedule as this import leaves it. If your code opens
+# its own connections, point it here instead of using connect(), as with bank.PATH = DATABASE.
 DATABASE = sandbox.path("ledger.db")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from recon_props.output.results import Call, Line, StoryStep, Violation
@@ -70,6 +70,9 @@ def _race(violation: Violation) -> Iterator[tuple[str, str]]:
     """A row for each operation begun, each statement sent, and each step that matters."""
     steps = violation.story.steps[: violation.step]
     named = {line.where for line in violation.hint.lines} if violation.hint else set()
+    wanted = {wait.taken_at.where for wait in violation.story.waits if wait.taken_at}
+    named |= wanted & {where for step in steps for where in step.holds}  # not a driver's own lock
+    halves = _halves(violation.story.steps)
     shown: Mapping[str, str | None] = violation.story.baseline
     sends = {step.line.where for step in steps if is_sql(step.line)}
     doing: dict[str, str] = {}
@@ -90,20 +93,44 @@ def _race(violation: Violation) -> Iterator[tuple[str, str]]:
         notes, ending = _notes(step, changed, number < len(steps)), _last_line(step)
         # An answer needs no line beside it: that would only be the last of some helper.
         bare = notes == [step.outcome] and ending.where not in named and not is_sql(ending)
-        for line in dict.fromkeys([step.line, *step.passed]):
-            fresh = line.where in named and (step.actor, line.where) not in told
+        spelt = {
+            line: f"  {_placed(line)}{halves.get((number, line), '')}"
+            for line in (step.line, *step.passed)
+        }
+        for line, text in spelt.items():
+            half = halves.get((number, line))
+            if half == "":  # the write follows at once, and stands for the line
+                continue
+            fresh = line.where in named and (half or (step.actor, line.where) not in told)
             if (is_sql(line) or (fresh and line.where not in sends)) and not (
                 line == ending and notes
             ):
-                texts.append(f"  {_placed(line)}")
+                texts.append(text)
             told.add((step.actor, line.where))
         if notes:
-            texts.append(f"  {'' if bare else _placed(ending) + '  '}-> {'; '.join(notes)}")
-        elif number == len(steps) and f"  {_placed(ending)}" not in texts:
-            texts.append(f"  {_placed(ending)}")
+            texts.append(f"{'' if bare else spelt[ending]}  -> {'; '.join(notes)}")
+        elif number == len(steps) and spelt[ending] not in texts:
+            texts.append(spelt[ending])
         for text in texts:
             yield step.actor if step.actor != speaker else "", text
             speaker = step.actor
+
+
+def _halves(steps: Sequence[StoryStep]) -> dict[tuple[int, Line], str]:
+    """Labels for the two steps of `x += y`, by step number and line, where others ran between."""
+    labels: dict[tuple[int, Line], str] = {}
+    reads: dict[tuple[str, str], tuple[int, Line]] = {}
+    turn = 0
+    for number, step in enumerate(steps, 1):
+        turn = turn if turn and steps[turn - 1].actor == step.actor else number
+        for line in dict.fromkeys([step.line, *step.passed]):
+            if line.detail != "write":
+                reads[step.actor, line.where] = number, line
+            elif read := reads.pop((step.actor, line.where), None):
+                apart = read[0] < turn
+                labels[read] = "  (before its write)" * apart
+                labels |= {(number, line): "  (the write)"} if apart else {}
+    return labels
 
 
 def same_amount(balance: str, before: str | None) -> bool:

@@ -1,13 +1,28 @@
 """A hint names the faulty line, or there is none."""
 
 import re
+import sqlite3
 import sys
 import threading
+from contextlib import closing
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 
-from recon_props import Mismatch, Rejected, Scenario, check, explore, opened_as, sandbox, transfer
+from recon_props import (
+    Entry,
+    LedgerSpec,
+    Leg,
+    Mismatch,
+    Rejected,
+    Scenario,
+    check,
+    explore,
+    opened_as,
+    sandbox,
+    transfer,
+)
 from recon_props.zoo.catalog import pairs
 from recon_props.zoo.styles.minor_units import MinorUnits
 from tests.zoo.found import found
@@ -178,3 +193,108 @@ def test_looking_for_a_cause_runs_no_property_and_leaves_no_tracer():
     before = sys.gettrace()
     assert explore(Counted, TWO_DEBITS, schedules=60).violations[0].hint
     assert not calls and sys.gettrace() is before
+
+
+class TwoColumns:
+    """Every leg adds to both columns of its account, and to one of them nothing."""
+
+    spec = LedgerSpec(overdraft=True, idempotent=False)
+
+    def __init__(self):
+        self.pages = {}
+
+    def open_account(self, account):
+        self.pages[account.id] = SimpleNamespace(debits=Decimal(0), credits=Decimal(0), legs=0)
+
+    def balance(self, account_id):
+        return self.pages[account_id].credits - self.pages[account_id].debits
+
+    def transfer(self, key, source, destination, amount):
+        for name, debit, credit in ((source, amount, 0), (destination, 0, amount)):
+            page = self.pages[name]
+            page.debits += debit
+            page.credits += credit
+
+
+class CountsLegs(TwoColumns):
+    def transfer(self, key, source, destination, amount):
+        payer, payee = self.pages[source], self.pages[destination]
+        payer.debits += amount
+        payer.legs += 1
+        payee.credits += amount
+
+
+@pytest.mark.parametrize(
+    ("ledger", "payee", "words"),
+    [
+        (TwoColumns, "bob", "not yet bob"),
+        (CountsLegs, "bob", "not yet bob"),
+        (TwoColumns, "alice", "had yet to write it again"),
+    ],
+)
+def test_half_a_posting_names_the_write_that_would_complete_it(ledger, payee, words):
+    scenario = Scenario({"alice": 0, "bob": 0}, [[transfer("alice", payee, "1.00")]])
+    hint = explore(ledger, scenario, schedules=5).violations[0].hint
+    assert "had written alice" in hint.cause and words in hint.cause
+    assert ".debits +=" in hint.lines[0].source and ".credits +=" in hint.lines[1].source
+
+
+class RowAtATime:
+    spec = LedgerSpec(overdraft=True, idempotent=False)
+    #: The parts of the amount that are credited, each in a leg of its own.
+    parts = ("1",)
+    commits_each_row = True
+
+    def __init__(self):
+        self.path = sandbox.path("rows.db")
+        with closing(sqlite3.connect(self.path)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS legs (key, account, side, amount)")
+            db.execute("CREATE TABLE IF NOT EXISTS requests (key)")
+
+    def open_account(self, account):
+        pass
+
+    def transfer(self, key, source, destination, amount):
+        legs = [(source, "debit", amount)]
+        legs += [(destination, "credit", round(amount * Decimal(p), 2)) for p in self.parts]
+        with closing(sqlite3.connect(self.path)) as db, db:
+            db.execute("INSERT INTO requests VALUES (?)", (key,))
+            db.commit()
+            for account, side, part in legs:
+                db.execute("INSERT INTO legs VALUES (?, ?, ?, ?)", (key, account, side, str(part)))
+                if self.commits_each_row and (side == "credit" or len(legs) == 2):
+                    db.commit()
+
+    def entries(self):
+        legs = {}
+        with closing(sqlite3.connect(self.path)) as db:
+            for key, account, side, amount in db.execute("SELECT * FROM legs").fetchall():
+                legs.setdefault(key, []).append(Leg(account, side, Decimal(amount)))
+        return [Entry(key, each) for key, each in legs.items()]
+
+    def balance(self, account_id):
+        legs = (leg for entry in self.entries() for leg in entry.legs)
+        return -sum((leg.signed for leg in legs if leg.account == account_id), Decimal(0))
+
+
+class LastLegLate(RowAtATime):
+    parts = ("0.5", "0.5")
+
+
+class RoundsThirds(RowAtATime):
+    parts, commits_each_row = ("0.333", "0.333", "0.334"), False
+
+
+@pytest.mark.parametrize(
+    ("ledger", "cause", "source"),
+    [
+        (RowAtATime, "in another transaction", "INSERT INTO legs"),
+        (LastLegLate, "in another transaction", "INSERT INTO legs"),
+        (RoundsThirds, "rounded one by one", "round("),
+    ],
+)
+def test_an_entry_between_two_commits_is_not_blamed_on_rounding(ledger, cause, source):
+    scenario = Scenario({"alice": 0, "bob": 0}, [[transfer("alice", "bob", "1.00")]])
+    violations = explore(ledger, scenario, schedules=2).violations
+    [hint] = [each.hint for each in violations if each.check == "LEDGER-DOUBLE-ENTRY"]
+    assert cause in hint.cause and source in hint.lines[0].source

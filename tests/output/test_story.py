@@ -1,7 +1,11 @@
 """The story in the terminal."""
 
 import re
+import threading
+from collections import Counter
+from decimal import Decimal
 
+from recon_props import LedgerSpec, Scenario, explore, transfer
 from recon_props.output.story import tell
 from recon_props.zoo.catalog import pairs
 from tests.zoo.found import found
@@ -43,3 +47,61 @@ def test_sql_is_shown_at_the_line_that_wanted_it_not_in_the_helper_that_sent_it(
     violation = found(next(pair for pair in pairs("sql") if pair.name == "commit_per_leg"))
     assert re.search(r"commit_per_leg.py:\d+  COMMIT  -> alice", tell(violation))
     assert in_order(told("sql", "commit_per_leg"), "BEGIN IMMEDIATE", "UPDATE accounts", "COMMIT")
+
+
+def test_a_deadlock_shows_where_each_client_took_the_lock_that_it_holds():
+    violation = found(next(pair for pair in pairs("threads") if pair.name == "ring_deadlock"))
+    steps = tell(violation).partition("  expected")[0]
+    taken = Counter(wait.taken_at.where for wait in violation.story.waits)
+    assert taken and all(steps.count(f"{where} ") >= count for where, count in taken.items())
+
+
+class Unlocked:
+    spec = LedgerSpec(overdraft=True, idempotent=False)
+
+    def __init__(self):
+        self.held = {}
+
+    def open_account(self, account):
+        self.held[account.id] = Decimal(0)
+
+    def balance(self, account_id):
+        return self.held[account_id]
+
+    def transfer(self, key, source, destination, amount):
+        self.held[source] -= amount
+        self.held[destination] += amount
+
+
+class HidesHalves(Unlocked):
+    """Readers wait for every writer, but writers do not wait for each other."""
+
+    def __init__(self):
+        super().__init__()
+        self.locks = {"alice": threading.Lock(), "bob": threading.Lock()}
+
+    def balance(self, account_id):
+        with self.locks["alice"], self.locks["bob"]:
+            return self.held[account_id]
+
+    def transfer(self, key, source, destination, amount):
+        with self.locks[source]:
+            super().transfer(key, source, destination, amount)
+
+
+def story_of(ledger, *payers):
+    clients = [[transfer(payer, "carol", "1.00")] for payer in payers]
+    scenario = Scenario({"alice": 0, "bob": 0, "carol": 0}, clients)
+    return tell(explore(ledger, scenario, schedules=100).violations[0])
+
+
+def test_a_line_that_reads_and_writes_at_one_go_is_shown_once():
+    story = story_of(Unlocked, "alice")
+    assert story.count("-= amount") == 1 and "write)" not in story
+
+
+def test_the_read_and_the_write_of_a_line_are_told_apart_when_another_ran_between():
+    lines = story_of(HidesHalves, "alice", "bob").splitlines()
+    assert in_order(
+        lines, "+= amount  (before its write)  -> paused", "client", "+= amount  (the write)"
+    )

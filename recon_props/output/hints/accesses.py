@@ -18,7 +18,8 @@ from recon_props.output.hints.trail import Access
 
 _UNKNOWN: Any = object()
 _CONTAINERS = (dict, list, set, deque)
-_PLAIN = (str, int, float, Decimal, bool, tuple, type(None))
+_AMOUNTS = (int, float, Decimal)
+_PLAIN = (*_AMOUNTS, str, bool, tuple, type(None))
 _KEYED_WRITES = frozenset({"add", "discard", "pop", "remove", "setdefault"})
 _WRITES = _KEYED_WRITES | {"append", "appendleft", "clear", "extend", "insert", "update"}
 _spelt = lru_cache(maxsize=4096)(ast.unparse)
@@ -60,10 +61,16 @@ class Resolver:
     def accesses(self, code: Code, frame: FrameType) -> tuple[Access, ...]:
         self._scopes = frame.f_locals, frame.f_globals
         found = [access for node in code.nodes for access in self._of(node)]
-        self._scopes = ()
         if isinstance(code.node, ast.AugAssign):
-            found += [replace(access, writes=False) for access in found if access.writes]
+            reads = [replace(access, writes=False) for access in found if access.writes]
+            idle = self._adds_nothing(code.node)
+            found = [replace(access, idle=idle and access.writes) for access in found] + reads
+        self._scopes = ()
         return tuple(dict.fromkeys(found))
+
+    def _adds_nothing(self, node: ast.AugAssign) -> bool:
+        amount = self._value(node.value)
+        return isinstance(node.op, ast.Add | ast.Sub) and type(amount) in _AMOUNTS and not amount
 
     def _of(self, node: ast.AST) -> Iterator[Access]:
         writes = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
@@ -71,7 +78,7 @@ class Resolver:
             case ast.Attribute(value=inner, attr=name):
                 if name in (held := attributes(owner := self._value(inner))):
                     account = self._owners.get(id(owner)) or self._named(held.values())
-                    is_amount = type(held[name]) in (int, float, Decimal)
+                    is_amount = type(held[name]) in _AMOUNTS
                     yield self._access(owner, name, node, account if is_amount else None, writes)
             case ast.Subscript(value=inner, slice=key):
                 yield from self._items(inner, [self._value(key)], writes)

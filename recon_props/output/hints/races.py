@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from recon_props.checks.check import DOUBLE_ENTRY
 from recon_props.engine.drivers.statements import LOCK
 from recon_props.output.hints.trail import (
     RETURNED,
@@ -156,38 +157,56 @@ def _cure(trail: Trail, race: _Race) -> str:
     return "Hold one lock from the read to the write."
 
 
+def _commits_apart(trail: Trail, events: list[Event]) -> list[tuple[Event, Event]]:
+    """Each two writes with a commit between them; first those that the check failed between."""
+    writes = [e for e in events if e.kind == SQL and trail.writes(e) and _visible(trail, e) > 0]
+    pairs = [(a, b) for a, b in pairwise(writes) if _visible(trail, a) < min(b.tick, trail.broken)]
+    return sorted(pairs, key=lambda pair: _visible(trail, pair[1]) < trail.broken)
+
+
 def two_commits(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
     for job, events in trail.begun():
-        writes = [e for e in events if e.kind == SQL and trail.writes(e) and _visible(trail, e) > 0]
-        for early, late in pairwise(writes):
-            if (committed := _visible(trail, early)) < late.tick:
-                begin = last(e for e in events if e.begins and committed < e.tick < late.tick)
-                bound = begin or first(e for e in events if e.commits and e.tick > late.tick)
-                begun = bound.line if bound else parting(late, early)[0]
-                return Hint(
-                    f"{job.client} committed its write at {at(early.line)}, and made the one at "
-                    f"{at(late.line, begun)} in another transaction.",
-                    "Make both in one transaction.atomic()."
-                    if late.value == "django"
-                    else "Make both in one transaction.",
-                )
+        for early, late in _commits_apart(trail, events):
+            if violation.check == DOUBLE_ENTRY and _visible(trail, late) < trail.broken:
+                continue  # both had landed, so it is not their commits that left a leg out
+            committed = _visible(trail, early)
+            begin = last(e for e in events if e.begins and committed < e.tick < late.tick)
+            bound = begin or first(e for e in events if e.commits and e.tick > late.tick)
+            begun = bound.line if bound else parting(late, early)[0]
+            one = "the next one" if late.line == early.line else "the one"
+            return Hint(
+                f"{job.client} committed its write at {at(early.line)}, and made {one} at "
+                f"{at(late.line, begun)} in another transaction.",
+                "Make both in one transaction.atomic()."
+                if late.value == "django"
+                else "Make both in one transaction.",
+            )
     return None
 
 
+def _changes(trail: Trail, events: Iterable[Event]) -> list[tuple[Event, Access]]:
+    return [
+        (event, access) for event in events for access in trail.writes(event) if not access.idle
+    ]
+
+
 def seen_half_done(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
-    done = last(event for event in trail.before if trail.moves_money(event) and event.step)
-    if done is None or done.job is None:
+    made = [(e, access) for e, access in _changes(trail, trail.before) if access.money and e.step]
+    if not made:
+        return None
+    done, written = made[-1]
+    if done.job is None:
         return None
     entry_keys = (None, trail.jobs[done.job].key) if "its journal" in violation.expected else ()
-    rest = first(
-        event
-        for event in trail.of(done.job)
-        if event.tick >= trail.broken
-        if any(access.money or access.key in entry_keys for access in trail.writes(event))
-    )
-    if rest is None:
+    to_come = [
+        (event, access)
+        for event, access in _changes(trail, trail.of(done.job))
+        if event.tick >= trail.broken and (access.money or access.key in entry_keys)
+    ]
+    if not to_come:
         return None
-    written = trail.writes(done)[0]
+    # More fields of the same account say less than the other leg does.
+    rest, missing = min(to_come, key=lambda pair: str(pair[1]) == str(written))
     look = last(
         event
         for event in trail.before
@@ -195,8 +214,9 @@ def seen_half_done(violation: Violation, trail: Trail, at: Pointer) -> Hint | No
         if any(map(written.meets, trail.reads(event)))
     )
     between = [e for e in trail.of(done.job) if done.tick < e.tick < rest.tick]
-    cause = f"{trail.who(done)} had written {written} at {at(done.line)}, but not yet "
-    cause += f"{trail.writes(rest)[0]} at {at(rest.line)}"
+    cause = f"{trail.who(done)} had written {written} at {at(done.line)}, but "
+    cause += "had yet to write it again" if str(missing) == str(written) else f"not yet {missing}"
+    cause += f" at {at(rest.line)}"
     if done.locked and not all(event.locked for event in between):
         return Hint(f"{cause}, when it let go of its lock.", "Make both writes in one hold of it.")
     cause += f", when a reader looked at {at(look.line)}." if look else "."

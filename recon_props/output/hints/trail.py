@@ -27,6 +27,8 @@ class Access:
     writes: bool
     #: Is it an account's, or a container of accounts?
     money: bool
+    #: Is it a write that leaves the value as it was, as `+= 0` does?
+    idle: bool = False
 
     def meets(self, other: Access) -> bool:
         keys = self.key, other.key

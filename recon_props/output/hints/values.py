@@ -61,8 +61,20 @@ def inexact(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
     return None
 
 
+def _is_unfinished(trail: Trail, events: list[Event]) -> bool:
+    """Does the job go on to write where it last wrote before the check failed?"""
+    writes = [(event.tick, access) for event in events for access in trail.writes(event)]
+    made = [access for tick, access in writes if tick < trail.broken][-1:]
+    return any(tick >= trail.broken and any(map(access.meets, made)) for tick, access in writes)
+
+
 def rounded_legs(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
-    for _, events in trail.begun()[:1]:
+    """Most ledgers round somewhere, so that is a cause only if no leg is missing."""
+    if not violation.actual.startswith("debits"):
+        return None
+    for job, events in trail.begun()[:1]:
+        if job.fault or _is_unfinished(trail, events):
+            continue
         if event := last(e for e in events if e.kind == RAN and e.code.calls & _ROUNDS):
             return Hint(
                 f"legs are rounded one by one at {at(event.line, _caller(event))}.",
