@@ -3,8 +3,8 @@ import sys
 
 import recon_props
 
-DOCUMENTED = """Account CannotRun Entry InMemoryLedger LedgerMachine LedgerSpec Leg Mismatch Rejected
-Scenario Transaction View call check credit debit explore fault opened_as post read recover
+DOCUMENTED = """Account CannotRun Entry InMemoryLedger LedgerMachine LedgerSpec Leg Mismatch
+Rejected Scenario Transaction View call check credit debit explore fault opened_as post read recover
 reproduce result_of reverse sandbox strategies suite transfer turn""".split()
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 #: threads that the code under test starts count down from -1.
 DIRECTOR = 0
 OBSERVER = 1 << 30
+#: What the director waits for while the clients race.
+REST = "everyone to finish"
 
 _start_thread = threading.Thread.start
 

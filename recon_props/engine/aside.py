@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from _thread import get_ident
 from collections.abc import Callable, Coroutine
 from contextvars import Context
@@ -38,12 +39,24 @@ def at_door(frame: FrameType | None) -> bool:
     return True
 
 
+def _door_of(awaited: Any) -> object:
+    """The asyncio lock at which a suspended read waits, if taking it is the first thing it does."""
+    while (frame := getattr(awaited, "cr_frame", None)) is not None:
+        path = frame.f_code.co_filename
+        if path in INSTRUMENTED and (path, frame.f_lineno) not in DOORS:
+            break
+        if frame.f_code is asyncio.Lock.acquire.__code__:
+            return frame.f_locals["self"]
+        awaited = awaited.cr_await
+    return None
+
+
 def run_now(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine without a loop. Wherever it would suspend, it meets `WouldWait`."""
     try:
         coroutine.send(None)
         while True:
-            coroutine.throw(WouldWait())
+            coroutine.throw(WouldWait(_door_of(coroutine)))
     except StopIteration as stop:
         return stop.value  # type: ignore[no-any-return]
 

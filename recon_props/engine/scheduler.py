@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import math
 import sys
 from _thread import get_ident
 from collections.abc import Callable
@@ -11,32 +10,28 @@ from contextvars import Context
 from random import Random
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
-from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, Abort, Actor, Pool
+from recon_props.engine import stalls
+from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, REST, Abort, Actor, Pool
 from recon_props.engine.policies import Policy
 from recon_props.engine.policies.pinned import IN_TURN
-from recon_props.engine.policies.random_walk import RandomWalk
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.sites import Site
-from recon_props.engine.stuck import Stuck, deadlock, endless
+from recon_props.engine.stuck import Stuck
 from recon_props.errors import CannotRun
 
 if TYPE_CHECKING:
     from recon_props.engine.loop import SimLoop
 
-#: Steps in one schedule. A 50-client ring under lock-step takes a few thousand.
-MAX_STEPS = 2_000_000
 #: Threads and tasks that one schedule may start. Several an operation, at 1,000 clients, fit.
 MAX_THREADS = 10_000
 #: Loop laps or sleeps after which an actor may be spinning, and gives way.
 SPIN_LAPS = 6
 #: Steps after which an actor gives way in any case.
 LONGEST_TURN = 2_000
-#: Once all who can run have given way this often, they only spin, and timeouts may fire.
-IDLE_YIELDS = 10
 SECONDS_A_STEP = 0.0001
 
 HOOKS: dict[str, Any] = vars(builtins)
-REST, NAP = "everyone to finish", "its next round"
+NAP = "its next round"
 
 
 class Bystander(Protocol):
@@ -62,7 +57,7 @@ class Simulation:
         self.actors = [self.director]
         self.runnable = [self.director]
         self.policy: Policy = IN_TURN
-        self._by_chance: Policy | None = None
+        self.by_chance: Policy | None = None
         self.bystander: Bystander | None = None
         self.loop: SimLoop | None = None
         #: Called after each step that may have written, while all actors are paused.
@@ -338,18 +333,18 @@ class Simulation:
             return self.bystander.choose(last, free)
         runnable, step = self.runnable, len(self.trace)
         policy = self.policy
-        if step - self.progress_at > self.stall_limit // 8 or step > MAX_STEPS:
-            policy = self._when_stalled(step)
+        if step - self.progress_at > self.stall_limit // 8 or step > stalls.MAX_STEPS:
+            policy = stalls.when_stalled(self, step)
         if self.loop is not None and self.loop.busy is not None:
             runnable = self.eligible()
         if not runnable:
             while not (runnable := self.eligible()):
-                self._unblock()
+                stalls.unblock(self)
         elif last.waiting is None and not last.done:
             if not free and step - self.turn_start >= LONGEST_TURN:
                 free = True
             if free:
-                runnable = self._others(last)
+                runnable = stalls.others(self, last)
         actor, steps = policy.choose(runnable, last, free, step)
         if free or actor is not last:
             self.turn_start = step
@@ -363,55 +358,3 @@ class Simulation:
         if self.loop is None or (busy := self.loop.busy) is None:
             return self.runnable
         return [actor for actor in self.runnable if actor is busy or actor.baton is not busy.baton]
-
-    def _others(self, spinner: Actor) -> list[Actor]:
-        if all(actor.yields >= IDLE_YIELDS for actor in self.runnable):
-            stalling = len(self.trace) - self.progress_at > self.stall_limit // 2
-            self._time_out(math.inf if stalling else self.elapsed)
-        return [actor for actor in self.eligible() if actor is not spinner] or [spinner]
-
-    def _unblock(self) -> None:
-        self.quiet_laps += 1
-        if self.quiet_laps > self.stall_limit:
-            self.halt(endless(self.actors, self.held))
-        # The observer may hold what the others wait for, and be able to go on.
-        if (self.bystander is not None and self.bystander.finish()) or self._time_out():
-            return
-        if self.clients or self.director.waiting is not REST:
-            self.halt(deadlock(self.actors, self.held))
-        self.wake(self.director)
-
-    def _time_out(self, latest: float = math.inf) -> bool:
-        """Fire the earliest timeout, if it is due by `latest`."""
-        resting = not self.clients and self.director.waiting is REST
-        due = [
-            (actor.deadline, index)
-            for index, actor in enumerate(self.actors)
-            if actor.waiting is not None and actor.deadline is not None
-            if actor.number != OBSERVER and not (resting and actor.yields > self.patience)
-        ]
-        deadline, index = min(due, default=(math.inf, 0))
-        if self.loop is not None and self.loop.fire_timer(min(deadline, latest), resting):
-            return True
-        if not due or deadline > latest:
-            return False
-        self.slept += max(0.0, deadline - self.elapsed)
-        actor = self.actors[index]
-        actor.timed_out = True
-        actor.yields += 1
-        self.wake(actor)
-        return True
-
-    def _when_stalled(self, step: int) -> Policy:
-        """Two who back off in step with each other never part, but real ones do: let chance in."""
-        if step - self.progress_at > self.stall_limit:
-            self.halt(endless(self.actors, self.held))
-        if step <= MAX_STEPS:
-            self._by_chance = self._by_chance or RandomWalk(Random(self.seed), 200)
-            return self._by_chance
-        self.halt(
-            CannotRun(
-                f"A schedule passed the limit of {MAX_STEPS:,} steps while its operations still "
-                f"finished (last at {self.trace[-1].where}). Lower max-concurrency."
-            )
-        )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
+from types import CoroutineType
 from typing import Any
 
 from recon_props.ledger.contract import Entry
@@ -23,6 +24,9 @@ def exact(value: Any) -> Decimal:
         return exact(Decimal(repr(value)))
     if isinstance(value, int) and not isinstance(value, bool):
         return Decimal(value)
+    if isinstance(value, CoroutineType):
+        value.close()
+        raise BadValue(f"{value.__qualname__}() with no await before it")
     raise BadValue(f"{value!r} where an amount should be")
 
 

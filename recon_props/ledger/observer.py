@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from decimal import Decimal
 from inspect import isawaitable
 from itertools import compress
@@ -51,20 +52,23 @@ class Observer:
         return self._version == ACTIVITY.version
 
     async def read(self) -> None:
-        ledger, held, doors = self.ledger, self.sim.held, self._doors
+        ledger, doors = self.ledger, self._doors
+        shut: Collection[object] = self.sim.held
         reading: list[Any] = []
         self.error = self._version = None
         version: int | None = ACTIVITY.version
         for subject in self._subjects:
             value, statements = None, ACTIVITY.reads
-            if not held or doors.get(subject) not in held:
+            if not shut or doors.get(subject) not in shut:
                 try:
                     value = ledger.entries() if subject is None else ledger.balance(subject)
                     if type(value) is not Decimal:
                         value = await self._completed(subject, value)
                 except WouldWait as wait:
                     value = None
-                    self._note_door(subject, wait.door)
+                    if wait.door is not None:
+                        shut = shut if wait.door in shut else {*shut, wait.door}
+                        self._note_door(subject, wait.door)
                 except Exception as error:
                     value = self._failed(subject, error)
             if value is None or (ACTIVITY.reads == statements and value is not ZERO):
@@ -78,7 +82,7 @@ class Observer:
         if value is None:
             raise BadValue("None")
         if subject is not None:
-            return value
+            return exact(value) if isawaitable(value) else value  # that refuses it, and closes it
         return [entry async for entry in value] if hasattr(value, "__aiter__") else list(value)
 
     @property
@@ -87,12 +91,13 @@ class Observer:
         return self.sim.bystander is not None and self.sim.bystander.actor.peeking
 
     def _note_door(self, subject: str | None, door: object) -> None:
-        if door is None:
-            return
         doors, script = self._doors, self.script
+        if doors.get(subject) is door:
+            return
         doors.update(dict.fromkeys(self._subjects if script.has_one_door else [subject], door))
         if len(doors) == len(self._subjects) and len(set(doors.values())) == 1 and self._peeks:
-            self.sim.blind_while, script.has_one_door = door, True
+            script.has_one_door = True
+            self.sim.blind_while = door if door in self.sim.held else None
 
     def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
         if subject is not None and self.script.index[subject] >= len(self.script.opened):

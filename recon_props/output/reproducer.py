@@ -131,9 +131,7 @@ class _Writer:
             decorators.append(
                 cst.Decorator(_call(self.name("pytest", "mark.skip"), reason=_text(reason)))
             )
-        story = (
-            violation.hint.cause if violation.hint else f"It should hold that {violation.expected}."
-        )
+        story = violation.hint.cause if violation.hint else _mismatch(violation)
         body = [cst.Expr(_docstring(story)), scenario, cst.Expr(reproduce)]
         return cst.FunctionDef(
             cst.Name(test_name(violation)),

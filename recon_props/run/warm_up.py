@@ -5,12 +5,14 @@ from __future__ import annotations
 import itertools
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recon_props.checks.check import full_id
-from recon_props.engine import leaks
+from recon_props.engine import drivers, leaks
 from recon_props.engine.actors import OBSERVER
 from recon_props.engine.aside import Aside
+from recon_props.engine.drivers import guard
 from recon_props.engine.policies.pinned import IN_TURN
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS
@@ -114,6 +116,12 @@ def _require_fresh_ledgers(simulator: Simulator, scenario: Scenario) -> None:
         symptoms += ([later.leftover] if later.leftover else worse)[:1]
     if first.leftover or len(symptoms) == 2:
         grown = leaks.culprit(before, leaks.sizes(modules))
+        if not grown and drivers.in_use() and (files := guard.strays()):
+            raise CannotRun(
+                f"{defined_at(simulator.factory)}: the ledger made {files[-1]}, outside "
+                "the sandbox, so its rows outlive a schedule.\nDelete that file, and give the "
+                f'ledger sandbox.path("{Path(files[-1]).name}").'
+            )
         where, name = grown or (defined_at(simulator.factory), "the ledger")
         raise CannotRun(
             f"{where}: {name} keeps state from one schedule to the next: "

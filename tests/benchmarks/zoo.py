@@ -28,7 +28,7 @@ def share_examples():
     return drawn
 
 
-def problems(pair, seed, first):
+def problems(pair, seed, iterations):
     try:
         violation = violation_of(pair, seed)
     except AssertionError as missed:
@@ -38,13 +38,14 @@ def problems(pair, seed, first):
         if size[0] > pair.clients or size[1] > pair.switches:
             yield f"shrunk only to {size[0]} clients and {size[1]} switches"
     # No seed changes a sweep, so a twin is swept once, with seed 1.
-    yield from alarms(pair.twin, iterations=1000, seed=seed, sweep=first)
+    yield from alarms(pair.twin, iterations=iterations, seed=seed, sweep=seed == 1)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(1, 11))
     parser.add_argument("--kinds", nargs="+", default=["threads", "tasks"])
+    parser.add_argument("--iterations", type=int, default=1000, help="for each twin's patterns")
     parser.add_argument("--only", nargs="+")
     options, drawn, failed = parser.parse_args(), share_examples(), 0
     zoo = [pair for kind in options.kinds for pair in pairs(kind)]
@@ -53,7 +54,7 @@ def main():
         drawn.clear()
         for pair in zoo:
             began = time.process_time()
-            found = list(problems(pair, seed, seed == 1))
+            found = list(problems(pair, seed, options.iterations))
             failed += bool(found)
             print(f"seed {seed} {pair.name}: {found or 'ok'} ({time.process_time() - began:.1f} s)")
             sys.stdout.flush()

@@ -1,5 +1,7 @@
 import queue
+import sqlite3
 import threading
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -125,3 +127,27 @@ def test_a_thread_from_before_the_ledger_is_refused_not_blamed():
 def test_a_mistake_in_a_scenario_is_told(make, message):
     with pytest.raises(CannotRun, match=message):
         make()
+
+
+def test_a_forgotten_await_is_named():
+    class Forgets(Bare):
+        async def fetch(self):
+            return Decimal(0)
+
+        async def balance(self, account_id):
+            return self.fetch()
+
+    with pytest.raises(CannotRun, match=r"fetch\(\) with no await"):
+        broken(Forgets)
+
+
+def test_a_database_outside_the_sandbox_is_named(tmp_path):
+    class Strays(Bare):
+        def open_account(self, account):
+            super().open_account(account)
+            with closing(sqlite3.connect(tmp_path / "books.db")) as db, db:
+                db.execute("CREATE TABLE IF NOT EXISTS accounts (id PRIMARY KEY)")
+                db.execute("INSERT INTO accounts VALUES (?)", [account.id])
+
+    with pytest.raises(CannotRun, match=r'sandbox.path\("books.db"\)'):
+        broken(Strays)

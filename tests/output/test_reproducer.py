@@ -82,7 +82,8 @@ FORMAT_1 = (
     '{"format": 1, "invariantId": "LEDGER-CONSERVATION", "patternId": "DEAD-LEG", "ledger": "x:Y", '
     '"seed": 3, "iteration": 0, "foundBy": "sweep", "scenario": {"baseline": [["alice", "0.01"], '
     '["bob", "0.00"]], "accounts": {}, "before": [], "clients": [[{"kind": "transfer", "legs": '
-    '[["alice", "debit", "0.01"], ["bob", "credit", "0.01"]]}]], "schedule": [[1, null]], "seed": 0}}'
+    '[["alice", "debit", "0.01"], ["bob", "credit", "0.01"]]}]], "schedule": [[1, null]], '
+    '"seed": 0}}'
 )
 
 

@@ -83,7 +83,7 @@ def test_a_machine_whose_operation_always_raises_is_no_pass():
         def redeem(self):
             self.start("redeem", {"amont": Decimal(1)})
 
-    with pytest.raises(CannotRun, match="Every call of redeem raised.*KeyError"):
+    with pytest.raises(CannotRun, match=r"Every call of redeem raised.*KeyError"):
         run(Mistaken, SafeVouchers)
 
 

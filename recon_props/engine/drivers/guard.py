@@ -24,7 +24,7 @@ _blocks: list[None] = []
 #: A refusal at import, kept in case the ledger swallowed it.
 _refused: list[CannotRun] = []
 #: Database files that the ledger itself brought into being.
-_made: set[str] = set()
+_made: dict[str, None] = {}
 #: The socket addresses of the sandbox's own server.
 SERVERS: list[object] = []
 
@@ -63,7 +63,12 @@ def admit_file(path: str) -> None:
     """The ledger is about to open a database file outside the sandbox."""
     if path not in _made and os.path.isfile(path) and os.path.getsize(path):
         refuse_file(path)
-    _made.add(path)
+    _made[path] = None
+
+
+def strays() -> list[str]:
+    """The database files that the ledger has made outside the sandbox, oldest first."""
+    return list(filter(os.path.isfile, _made))
 
 
 def refuse_file(path: str) -> NoReturn:
