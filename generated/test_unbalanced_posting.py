@@ -7,7 +7,7 @@ from recon_props.zoo.threads.unbalanced_posting import TrustsTheLegs
 
 
 def test_double_entry_under_dead_leg() -> None:
-    """It should hold that debits = credits in entry tx-1-1."""
+    """Expected: debits = credits in entry tx-1-1. Actual: debits 1, credits 0 USD."""
     scenario = Scenario(
         baseline={"alice": "1", "bob": "0"},
         accounts={"bob": opened_as(currency="JPY")},

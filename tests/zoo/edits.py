@@ -20,6 +20,11 @@ class _Editor(ast.NodeTransformer):
         node.attr = _RENAMED.get(node.attr, node.attr)
         return self.generic_visit(node)
 
+    def visit_ClassDef(self, node):
+        for field in (each.target for each in node.body if isinstance(each, ast.AnnAssign)):
+            field.id = _RENAMED.get(field.id, field.id)
+        return self.generic_visit(node)
+
     def visit_FunctionDef(self, node):
         self.generic_visit(node)
         node.name = _RENAMED.get(node.name, node.name)
