@@ -1,6 +1,6 @@
 """The whole zoo at default settings, for ten seeds: every bug is found, and no twin is accused.
 
-python -m tests.benchmarks.zoo [--seeds 1 2 3] [--kinds threads tasks] [--only NAME ...]
+python -m tests.benchmarks.zoo [--seeds 1 2 3] [--iterations N] [--only NAME ...]
 """
 
 import argparse

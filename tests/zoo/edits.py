@@ -20,6 +20,11 @@ class _Editor(ast.NodeTransformer):
         node.attr = _RENAMED.get(node.attr, node.attr)
         return self.generic_visit(node)
 
+    def visit_Call(self, node):
+        for keyword in node.keywords if getattr(node.func, "id", "") == "replace" else ():
+            keyword.arg = _RENAMED.get(keyword.arg, keyword.arg)
+        return self.generic_visit(node)
+
     def visit_ClassDef(self, node):
         for field in (each.target for each in node.body if isinstance(each, ast.AnnAssign)):
             field.id = _RENAMED.get(field.id, field.id)
