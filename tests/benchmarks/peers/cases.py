@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from recon_props import Scenario, read, reverse, transfer
-from tests.benchmarks.peers import wallets
+from tests.benchmarks.peers import sqlite_wallets, wallets
 
 WALLETS = {
     "threads": wallets.ThreadWallet,
     "tasks": wallets.TaskWallet,
-    "sqlite": wallets.SqliteWallet,
+    "sqlite": sqlite_wallets.SqliteWallet,
 }
 CLIENTS = (2, 5, 50)
 
@@ -87,7 +87,7 @@ BUGS = {
 BUGS["sqlite/checks_before_begin/2"] = replace(
     _TWO_DEBITS,
     kind="sqlite",
-    ledger=wallets.ChecksBeforeBegin,
-    twin=wallets.SqliteWallet,
+    ledger=sqlite_wallets.ChecksBeforeBegin,
+    twin=sqlite_wallets.SqliteWallet,
     check="LEDGER-NON-NEGATIVE-BALANCE",
 )

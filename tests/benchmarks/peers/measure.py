@@ -15,7 +15,7 @@ from tests.benchmarks.peers.cases import BUGS, RATES
 from tests.benchmarks.peers.contenders import US
 from tests.benchmarks.peers.drivers import DRIVERS, Outcome
 from tests.benchmarks.peers.model import Model, OutOfTime
-from tests.benchmarks.peers.wallets import SqliteWallet
+from tests.benchmarks.peers.sqlite_wallets import SqliteWallet
 
 SEEDS = range(1, 11)
 #: As many as a reproducer tries in memory.
