@@ -19,6 +19,7 @@ MEMORY_LIMIT = "1GB"
 # Most columns hold ids and amounts that no dictionary or Bloom filter helps; trying doubles the
 # time of a write.
 _PARQUET = "FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+_QUIET = "SET enable_progress_bar = false"
 
 
 def literal(value: str | Path | Decimal | int | None) -> str:
@@ -56,6 +57,13 @@ def parquet(*paths: Path) -> str:
 class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
+
+    @contextmanager
+    def for_thread(self) -> Iterator["Database"]:
+        """The same database and memory limit, for queries that run beside this one's."""
+        with self._connection.cursor() as connection:
+            connection.execute(_QUIET)
+            yield Database(connection)
 
     def run(self, sql: str) -> None:
         self._connection.execute(sql)
@@ -107,7 +115,7 @@ def connect(scratch: Path | None = None) -> Iterator[Database]:
     }
     try:
         with duckdb.connect(config=config) as connection, localcontext(EXACT):
-            connection.execute("SET enable_progress_bar = false")
+            connection.execute(_QUIET)
             yield Database(connection)
     except RuntimeError as error:
         # DuckDB wraps Ctrl-C and sys.exit() from a signal handler; they belong to the application.

@@ -1,16 +1,17 @@
 """Reads JSON Lines: quickly in DuckDB if the file is plain, else a line at a time."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from recon_props.errors import CannotRun
 from recon_props.shadow.database import MONEY, Database, file_list, struct
 from recon_props.shadow.fields import Layout, match
 from recon_props.shadow.intake import rules
-from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.lines import Place, lines, top
 from recon_props.shadow.intake.rules import Source
 from recon_props.shadow.intake.staging import Record
 
@@ -29,8 +30,8 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def _objects(path: Path) -> Iterator[tuple[int, _Pairs]]:
-    for line, text in enumerate(lines(path), 1):
+def _objects(path: Path, start: Place) -> Iterator[tuple[int, _Pairs]]:
+    for line, text in enumerate(lines(path, start), start.line):
         if text.lstrip().startswith("["):
             raise CannotRun(f"{path.name}:{line}: this is a JSON array. {_ONE_A_LINE}")
         if text.strip():
@@ -46,49 +47,62 @@ def _objects(path: Path) -> Iterator[tuple[int, _Pairs]]:
             yield line, parsed
 
 
-def _text(value: object) -> object:
+def _text(value: object) -> str:
     def plain(part: object) -> object:
         if isinstance(part, _Pairs):
             return {key: plain(inner) for key, inner in part}
         return list(map(plain, part)) if isinstance(part, list) else part
 
-    if value is None or isinstance(value, str):
-        return value
     return json.dumps(plain(value), separators=(",", ":"), ensure_ascii=False)
 
 
-def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[Record]:
-    @lru_cache(maxsize=1000)
-    def names(keys: tuple[str, ...]) -> list[str | None]:
-        return list(map(match(layout, keys, columns, f"{path.name}:{line}").get, layout.fields))
+class JsonLines:
+    def __init__(self, path: Path, layout: Layout, columns: Mapping[str, str]) -> None:
+        self.path = path
+        self.body = top(path)
+        self._layout = layout
+        self._columns = columns
+        self._keys = self._usual_keys()
 
-    for line, pairs in _objects(path):
-        values: dict[str | None, object] = dict(pairs)
-        yield [line, *[_text(values.get(name)) for name in names(tuple(k for k, _ in pairs))]]
+    def _match(self, keys: Sequence[str], line: int) -> dict[str, str]:
+        return match(self._layout, keys, self._columns, f"{self.path.name}:{line}")
 
-
-def plain_source(
-    db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
-) -> Source | None:
-    """The file as DuckDB reads it, with numbers already exact; None if that might misread it."""
-    keys = {field: columns.get(field, field) for field in layout.fields}
-    seen: dict[str, str] = {}
-    for line, pairs in islice(_objects(path), _SAMPLE):
-        found = match(layout, (key for key, _ in pairs), columns, f"{path.name}:{line}")
-        if any(seen.setdefault(field, key) != key for field, key in found.items()):
+    def _usual_keys(self) -> dict[str, str] | None:
+        """Each field's key, if the first lines agree on keys that DuckDB can tell apart."""
+        seen: dict[str, str] = {}
+        for line, pairs in islice(_objects(self.path, self.body), _SAMPLE):
+            found = self._match([key for key, _ in pairs], line)
+            if any(seen.setdefault(field, key) != key for field, key in found.items()):
+                return None
+        keys = {field: self._columns.get(field, field) for field in self._layout.fields} | seen
+        if len({key.lower() for key in keys.values()}) < len(keys) or not all(
+            key.isascii() and key.replace(" ", "_").isidentifier() for key in keys.values()
+        ):
             return None
-    keys |= seen
-    if len({key.lower() for key in keys.values()}) < len(keys) or not all(
-        key.isascii() and key.replace(" ", "_").isidentifier() for key in keys.values()
-    ):
-        return None
-    options = f"{file_list(path)}, format = 'newline_delimited', hive_partitioning = false"
-    if _is_cast_loosely(db, options, layout, keys):
-        return None
-    types = {key: MONEY if field in layout.numbers else "VARCHAR" for field, key in keys.items()}
-    named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
-    relation = f"(SELECT 0 AS line, {named} FROM read_json({options}, columns = {struct(types)}))"
-    return Source(relation, columns, typed=True)
+        return keys
+
+    def records(self, start: Place | None = None) -> Iterator[Record]:
+        @lru_cache(maxsize=1000)
+        def names(keys: tuple[str, ...]) -> list[str | None]:
+            return list(map(self._match(keys, line).get, self._layout.fields))
+
+        for line, pairs in _objects(self.path, start or self.body):
+            values: dict[Any, object] = dict(pairs)
+            keys = tuple(values if len(values) == len(pairs) else (key for key, _ in pairs))
+            cells = map(values.get, names(keys))
+            yield [line, *[c if c is None or type(c) is str else _text(c) for c in cells]]
+
+    def plain(self, db: Database, pieces: Sequence[Path] = ()) -> Source | None:
+        """Its numbers are exact already."""
+        layout, keys = self._layout, self._keys
+        files = file_list(*pieces or [self.path])
+        options = f"{files}, format = 'newline_delimited', hive_partitioning = false"
+        if keys is None or _is_cast_loosely(db, options, layout, keys):
+            return None
+        types = {key: MONEY if name in layout.numbers else "VARCHAR" for name, key in keys.items()}
+        named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
+        read = f"read_json({options}, columns = {struct(types)})"
+        return Source(f"(SELECT 0 AS line, {named} FROM {read})", self._columns, typed=True)
 
 
 def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[str, str]) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from recon_props.errors import CannotRun
 from recon_props.shadow.database import MONEY, Database, among, file_list, literal, struct
 from recon_props.shadow.fields import Layout, lacking, match
-from recon_props.shadow.intake.lines import lines
+from recon_props.shadow.intake.lines import Place, below, lines, top
 from recon_props.shadow.intake.rules import Source
 from recon_props.shadow.intake.spelling import Numbers
 from recon_props.shadow.intake.staging import Record
@@ -31,20 +31,46 @@ class _Header:
     places: dict[str, int]
 
 
-def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[Record]:
-    header = _find_header(path, layout, columns)
-    numeric = [header.places[field] for field in layout.numbers if field in header.places]
-    numbers = Numbers(
-        lambda: (cells[place] for _, cells in _body(path, header) for place in numeric),
-        header.delimiter,
-    )
+class Sheet:
+    def __init__(self, path: Path, layout: Layout, columns: Mapping[str, str]) -> None:
+        self.path = path
+        self._layout = layout
+        self._columns = columns
+        self._header = header = _find_header(path, layout, columns)
+        self.body = below(path, header.line)
+        numeric = _numeric(header, layout)
+        self._numbers = Numbers(
+            lambda: (cells[n] for _, cells in _body(path, header, self.body) for n in numeric),
+            header.delimiter,
+        )
+
+    def records(self, start: Place | None = None) -> Iterator[Record]:
+        read = self._numbers.read_in_piece if start else self._numbers.read
+        return _records(self.path, self._header, self._layout, start or self.body, read)
+
+    def plain(self, db: Database, pieces: Sequence[Path] = ()) -> Source | None:
+        """Reading it fails at any row that `records` would have to tidy."""
+        if not pieces and self._header.line > 1:
+            return None  # DuckDB counts the lines of a title in its own way
+        files = f"{file_list(*pieces or [self.path])}, header = {not pieces}"
+        return Source(_relation(files, self._header, self._layout), self._columns, typed=True)
+
+
+def _numeric(header: _Header, layout: Layout) -> list[int]:
+    return [header.places[field] for field in layout.numbers if field in header.places]
+
+
+def _records(
+    path: Path, header: _Header, layout: Layout, start: Place, read: Callable[[str], str]
+) -> Iterator[Record]:
+    numeric = _numeric(header, layout)
     places = [header.places.get(field, -1) for field in layout.fields]
     ids = [header.places[field] for field in _IDS if field in header.places]
     anchor, kind, ref = (
         header.places.get(field, -1)
         for field in ("anchorAmount", "counterpartyType", "counterpartyId")
     )
-    for line, cells in _body(path, header):
+    for line, cells in _body(path, header, start):
         cells.append("")  # what a column that the file lacks holds
         if cells[anchor].lower() in _NOTHING:
             cells[anchor] = ""
@@ -54,7 +80,7 @@ def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[
                 cells[ref] = ""
         try:
             for place in numeric:
-                cells[place] = numbers.read(cells[place])
+                cells[place] = read(cells[place])
             for place in ids:
                 if "E+" in cells[place] and _CUT_SHORT.fullmatch(cells[place]):
                     raise ValueError("which a spreadsheet has cut short. Format the column as text")
@@ -64,13 +90,7 @@ def records(path: Path, layout: Layout, columns: Mapping[str, str]) -> Iterator[
         yield [line, *[cells[place] for place in places]]
 
 
-def plain_source(
-    db: Database, path: Path, layout: Layout, columns: Mapping[str, str]
-) -> Source | None:
-    """The file as DuckDB reads it. Reading fails at any row that `records` would have to tidy."""
-    header = _find_header(path, layout, columns)
-    if header.line > 1:
-        return None  # DuckDB counts the lines of a title in its own way
+def _relation(files: str, header: _Header, layout: Layout) -> str:
     cells = [f"c{place}" for place in range(len(header.cells))]
     named = {field: cells[place] for field, place in header.places.items()}
     untidy = r'["\r\n\x00]|(^|\x1f)[\pZ\pC]|[\pZ\pC](\x1f|$)|E\+'
@@ -86,17 +106,16 @@ def plain_source(
             doubts.append(f"strlen({cell}) < 5 AND {among(f'lower({cell})', sorted(_NOTHING))}")
     types = dict.fromkeys(layout.fields, "VARCHAR") | dict.fromkeys(layout.numbers, MONEY)
     fields = ", ".join(f'{named.get(name, "NULL")}::{to} AS "{name}"' for name, to in types.items())
-    relation = f"""(SELECT 0 AS line, {fields}
-        FROM read_csv({file_list(path)}, columns = {struct(dict.fromkeys(cells, "VARCHAR"))},
-            auto_detect = false, header = true, hive_partitioning = false,
+    return f"""(SELECT 0 AS line, {fields}
+        FROM read_csv({files}, columns = {struct(dict.fromkeys(cells, "VARCHAR"))},
+            auto_detect = false, hive_partitioning = false,
             delim = {literal(header.delimiter)}, quote = '"', escape = '"')
         WHERE CASE WHEN {" OR ".join(doubts)} THEN error('untidy') ELSE true END)"""
-    return Source(relation, columns, typed=True)
 
 
 def _find_header(path: Path, layout: Layout, columns: Mapping[str, str]) -> _Header:
     best: tuple[int, dict[str, str]] = (1, {})
-    for line, text in enumerate(islice(lines(path), HEADER_WITHIN), 1):
+    for line, text in enumerate(islice(lines(path, top(path)), HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
             try:
                 (split,) = csv.reader([text], delimiter=delimiter, skipinitialspace=True)
@@ -112,15 +131,14 @@ def _find_header(path: Path, layout: Layout, columns: Mapping[str, str]) -> _Hea
     raise CannotRun(f"{path.name}:{best[0]}: {lacking(layout, best[1], columns)}")
 
 
-def _body(path: Path, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """Each row below the header, as wide as the header, with the line on which it starts."""
-    below = islice(lines(path), header.line, None)
-    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True)
-    width, following = len(header.cells), header.line + 1
+def _body(path: Path, header: _Header, start: Place) -> Iterator[tuple[int, list[str]]]:
+    """Each row from `start` on, as wide as the header, with the line on which it starts."""
+    reader = csv.reader(lines(path, start), delimiter=header.delimiter, skipinitialspace=True)
+    width, following = len(header.cells), start.line
     named = max(place for place, name in enumerate(header.cells) if name) + 1
     try:
         for split in reader:
-            line, following = following, header.line + reader.line_num + 1
+            line, following = following, start.line + reader.line_num
             cells = list(map(str.strip, split))
             if not any(cells) or cells == header.cells:
                 continue

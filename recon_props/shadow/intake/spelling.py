@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from recon_props.shadow.intake.pieces import Uncuttable
+
 _PLAIN = re.compile(r"[-+]?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _EXPONENT = re.compile(r"[0-9]+(?:[.,][0-9]+)?[eE]([-+]?[0-9]{1,4})")
 _SIGNED = re.compile(
@@ -57,7 +59,21 @@ class Numbers:
         """The number as SQL reads it. What is no number is left for the rules to name."""
         if not text or _PLAIN.fullmatch(text):
             return text
+        return self._choose(text, _readings(text))
+
+    def read_in_piece(self, text: str) -> str:
+        """As `read`, where DuckDB reads other pieces of the file and takes `1.234` as it stands.
+
+        That is right unless a number shows a decimal comma, and any such number comes here.
+        """
+        if self._delimiter == ";" or not text or _PLAIN.fullmatch(text):
+            return self.read(text)  # with semicolons, DuckDB leaves `1.234` to us
         readings = _readings(text)
+        if list(readings) == [","]:
+            raise Uncuttable
+        return readings["."] if readings and "." in text else self._choose(text, readings)
+
+    def _choose(self, text: str, readings: dict[str, str]) -> str:
         if len(set(readings.values())) < 2:
             return next(iter(readings.values()), text)
         if len(self._marks) == 1:

@@ -3,11 +3,12 @@
 import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from recon_props.errors import CannotRun
 from recon_props.shadow.database import file_list, struct
 
-Record = Sequence[object]  # a line number, then a value for each field
+Record = Sequence[Any]  # a line number, then a value for each field
 
 
 def stage(records: Iterable[Record], fields: Sequence[str], draft: Path, where: str = "") -> str:
