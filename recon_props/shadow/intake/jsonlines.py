@@ -63,6 +63,7 @@ class JsonLines:
         self._layout = layout
         self._columns = columns
         self._keys = self._usual_keys()
+        self._is_read_truly = False
 
     def _match(self, keys: Sequence[str], line: int) -> dict[str, str]:
         return match(self._layout, keys, self._columns, f"{self.path.name}:{line}")
@@ -97,15 +98,30 @@ class JsonLines:
         layout, keys = self._layout, self._keys
         files = file_list(*pieces or [self.path])
         options = f"{files}, format = 'newline_delimited', hive_partitioning = false"
-        if keys is None or _is_cast_loosely(db, options, layout, keys):
+        if keys is None or not (self._is_read_truly or self._reads_truly(db, options, keys)):
             return None
+        if not pieces:
+            self._is_read_truly = True  # so none of its pieces needs that scan
         types = {key: MONEY if name in layout.numbers else "VARCHAR" for name, key in keys.items()}
         named = ", ".join(f'"{key}" AS "{field}"' for field, key in keys.items())
         read = f"read_json({options}, columns = {struct(types)})"
         return Source(f"(SELECT 0 AS line, {named} FROM {read})", self._columns, typed=True)
 
+    def _reads_truly(self, db: Database, options: str, keys: Mapping[str, str]) -> bool:
+        """Whether every number keeps its value, and no line spells a key in another way."""
+        shapes = db.stream(f"""
+            SELECT json_keys(any_value(json)), bool_or({_cast_loosely(self._layout, keys)})
+            FROM read_json_objects({options}) GROUP BY hash(json_keys(json))""")
+        try:
+            return all(
+                not loose and self._match(names or (), 0).items() <= keys.items()
+                for names, loose in shapes
+            )
+        except CannotRun:  # a key is given twice, and the careful reading will say where
+            return False
 
-def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[str, str]) -> bool:
+
+def _cast_loosely(layout: Layout, keys: Mapping[str, str]) -> str:
     """DuckDB reads `true` as 1 and rounds a 19th decimal away, and says nothing of either."""
     # A pattern for each key: one that starts with fixed text is several times as quick.
     starts = {field: rf'"{keys[field]}"\s*:\s*' for field in layout.numbers}
@@ -119,7 +135,4 @@ def _is_cast_loosely(db: Database, options: str, layout: Layout, keys: Mapping[s
         numbers = rf"""regexp_extract_all(json, '{starts[layout.exact]}"?\s*([-+0-9_.eE]+)', 1)"""
         too_fine = rules.too_fine("number")
         loose.append(f"list_bool_or(list_transform({numbers}, lambda number: {too_fine}))")
-    return bool(
-        db.value(f"""SELECT bool_or({" OR ".join(loose)})
-            FROM read_json_objects({options}) WHERE {suspect}""")
-    )
+    return f"CASE WHEN {suspect} THEN {' OR '.join(loose)} END"
