@@ -97,6 +97,18 @@ class Database:
         extra = f", KV_METADATA {struct(metadata)}" if metadata else ""
         return int(self.value(f"COPY ({select}) TO {literal(path)} ({_PARQUET}{extra})"))
 
+    def save_by(self, column: str, select: str, folder: Path) -> list[tuple[int, Path, int]]:
+        """Writes each integer in `column` to Parquet files of its own, in one pass.
+
+        Gives each file's integer, its path and the number of its rows.
+        """
+        options = f"PARTITION_BY ({column}), WRITE_PARTITION_COLUMNS true, RETURN_STATS true"
+        files = self.rows(f"COPY ({select}) TO {literal(folder)} ({_PARQUET}, {options})")
+        return [
+            (int(Path(name).parent.name.removeprefix(f"{column}=")), Path(name), count)
+            for name, count, *_ in files
+        ]
+
 
 @contextmanager
 def connect(scratch: Path | None = None) -> Iterator[Database]:

@@ -29,7 +29,7 @@ def _lines(batches: Sequence[Path]) -> str:
 
 
 def add(db: Database, store: Store, drafts: Sequence[Path]) -> dict[int, int]:
-    """Stores what is new in `drafts`, a file for each turn. Gives the new lines of each turn."""
+    """Stores what is new in `drafts`, under each line's turn. Gives the new lines of each turn."""
     given = _lines(drafts)
     counts = dict(db.rows(f"SELECT turn, count(*) FROM {given} GROUP BY turn ORDER BY turn"))
     stored = _lines([batch for turn in counts for batch in store.batches(turn)])
@@ -50,16 +50,17 @@ def add(db: Database, store: Store, drafts: Sequence[Path]) -> dict[int, int]:
             FROM (FROM {given} WHERE {key} IN (FROM repeated)) AS new
             ANTI JOIN (FROM {stored} WHERE {key} IN (FROM repeated)) AS old ON {same}
             ORDER BY site, created_at)"""
-    if len(counts) > 1:  # in order, so that each turn is read without reading the others
-        db.run(f"CREATE OR REPLACE TABLE fresh AS FROM ({fresh}) ORDER BY turn")
-        fresh = "FROM fresh"
-    for turn in counts:
+    if len(counts) == 1:  # a plain write is quicker, and holds less in memory
         draft = store.draft(".parquet")
-        counts[turn] = db.save(f"FROM ({fresh}) WHERE turn = {turn}", draft)
-        if counts[turn]:
-            _keep(store, draft, turn, counts[turn])
-    db.run("DROP TABLE IF EXISTS fresh")
-    return counts
+        saved = [(min(counts), draft, db.save(fresh, draft))]
+    else:
+        saved = db.save_by("turn", fresh, store.draft(".turns"))
+    new = dict.fromkeys(counts, 0)
+    for turn, draft, count in sorted(saved):
+        if count:
+            _keep(store, draft, turn, count)
+            new[turn] += count
+    return new
 
 
 def _keep(store: Store, draft: Path, turn: int, count: int) -> None:

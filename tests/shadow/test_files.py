@@ -204,12 +204,20 @@ def test_a_bad_amount_far_down_a_file_is_found(shadow, bad):
         shadow.ingest(save("r.jsonl", "\n".join([*lines, lines[0].replace("1234.5", bad)])))
 
 
+def test_a_key_that_first_shows_far_down_a_file_is_read_in_any_spelling(shadow):
+    text = (JSONL.split("\n")[0] + "\n") * 999 + JSONL
+    assert shadow.ingest(save("r.jsonl", text.replace("counterparty", "counterparty_"))) == {1: 3}
+    assert shadow.ingest(save("clean.csv", CSV)) == {1: 0}
+
+
 def test_a_file_may_span_turns_and_use_the_applications_names():
     shadow = ShadowLedger("store", columns={"amount": "delta"})
     rows = [row(A, None, turn=turn, delta=1) for turn in (3, None, 3, -2)]
     with pytest.raises(CannotRun, match=r":2: turn is missing.*--turn"):
         shadow.ingest(write_lines(Path("r.jsonl"), rows))
     assert shadow.ingest("r.jsonl", turn=9) == {-2: 1, 3: 2, 9: 1}
+    assert shadow.ingest("r.jsonl", turn=8) == {-2: 0, 3: 0, 8: 1}
+    assert shadow.ingest("r.jsonl", turn=8) == {-2: 0, 3: 0, 8: 0}
 
 
 @pytest.mark.parametrize("name", ["b.jsonl", "b.csv"])
