@@ -1,5 +1,7 @@
 """The `recon-props shadow` commands."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +27,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 _OFF = "The shadow ledger is turned off, so nothing was stored."
+
+
+@app.callback()
+def _exit_quickly() -> None:
+    # On its way out Python searches all that it has imported for cycles, which takes about a
+    # quarter of a short command's time. Every file of the store is closed by then.
+    atexit.register(gc.freeze)
 
 
 def _ledger(store: Path | None) -> "ShadowLedger":
