@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cache
+from typing import Any
 
 from hypothesis import settings
+from hypothesis import strategies as st
 from hypothesis.stateful import rule
 from recon_strategies import Choices, choices
 
@@ -20,11 +23,22 @@ _SHARES = (80, 50, 100, 0, 10, 20, 33, 80, 101)
 _WEALTH = (1, 1, 3)
 
 
+@cache
+def _only(machine: Any) -> st.SearchStrategy[Any]:
+    rule = machine.setup_state().rules[0]
+    return st.tuples(st.just(rule), st.fixed_dictionaries(rule.arguments))
+
+
 @settings(settings.get_profile("default"), stateful_step_count=4)
 class CanonicalPattern(LedgerMachine):
     cast: Cast
     #: A full balance.
     purse: Decimal
+
+    def __init__(self) -> None:
+        super().__init__()
+        if len(self.rules) == 1:  # choosing among one rule would take a third of Hypothesis's time
+            vars(self)["_rules_strategy"] = _only(type(self))
 
     @rule(choose=choices())
     def act(self, choose: Choices) -> None:
