@@ -41,11 +41,16 @@ class Adoption:
         self.generators: list[random.Random] = []
         self.caches: list[Any] = []
 
-    def walk(self, roots: Iterable[object]) -> None:
+    def walk(self, roots: Iterable[object]) -> list[FunctionType]:
+        """Returns the functions that no earlier walk had met."""
+        functions = []
         for root in roots:
             self._swap(root)
         while self._pending and len(self._seen) < MAX_OBJECTS:
-            self._enter(self._pending.popleft())
+            self._enter(value := self._pending.popleft())
+            if type(value) is FunctionType:
+                functions.append(value)
+        return functions
 
     def _swap(self, value: Any) -> Any:
         kind = type(value)

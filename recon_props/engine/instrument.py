@@ -41,6 +41,9 @@ Key = tuple[str, int, tuple[str, ...]]
 
 @dataclass
 class _File:
+    source: bytes = b""
+    #: Of the import that it was last read for. Each import has a spec of its own.
+    spec: object = ()
     functions: dict[Key, CodeType] = field(default_factory=dict)
     words: frozenset[str] = frozenset()
 
@@ -53,7 +56,8 @@ class Instrumenter:
     """The modules of one ledger: those that it runs, and those of its own that they refer to."""
 
     def __init__(self, extra: Iterable[str] = ()) -> None:
-        self._extra = tuple(extra)
+        extra = tuple(extra)
+        self._prefixes = tuple(f"{name}." for name in extra)
         self.modules: dict[str, str] = {}  # name -> path
         self.words: set[str] = set()
         #: Has code run that may keep something for each thread, such as a connection?
@@ -61,9 +65,9 @@ class Instrumenter:
         self.adoption = Adoption(self.is_ours)
         #: What seeds each generator that outlives a schedule.
         self.reseeders: list[Callable[[int], None]] = []
-        self._known: set[CodeType] = set()
+        self._known: dict[int, CodeType] = {}  # by id, since hashing code is slow
         self._changed = False
-        for name in self._extra:
+        for name in extra:
             try:
                 importlib.import_module(name)
             except Exception as error:
@@ -73,7 +77,7 @@ class Instrumenter:
         self.add(module for name, module in list(sys.modules.items()) if self._is_extra(name))
 
     def _is_extra(self, name: str) -> bool:
-        return any(f"{name}.".startswith(f"{extra}.") for extra in self._extra)
+        return f"{name}.".startswith(self._prefixes)
 
     def is_ours(self, name: str) -> bool:
         """May the module of this name be instrumented?"""
@@ -90,7 +94,12 @@ class Instrumenter:
     def add_root(self, root: object) -> None:
         """Start from the user's factory, whatever kind of callable it is."""
         self.add(filter(None, [inspect.getmodule(getattr(root, "func", root))]))
-        self.adoption.walk([root])
+        self._adopt([root])
+
+    def _adopt(self, roots: Iterable[object]) -> None:
+        """Finding every function of the process is slow, so we first look for one that needs it."""
+        if any(_replacement(function.__code__) for function in self.adoption.walk(roots)):
+            _swap_code()
 
     def add(self, modules: Iterable[ModuleType]) -> None:
         self._add([vars(module) for module in modules])
@@ -102,8 +111,10 @@ class Instrumenter:
             name, path = namespace.get("__name__", ""), namespace.get("__file__")
             if name in self.modules or not isinstance(path, str) or not self.is_ours(name):
                 continue
-            if not path.endswith(".py") or not (file := _load(path)).words:
+            spec = namespace.get("__spec__")
+            if not path.endswith(".py") or not (file := _load(path, spec)).words:
                 continue
+            file.spec = spec
             self.modules[name] = path
             self.words |= file.words
             self.thread_bound |= bool(file.words & _THREAD_WORDS)
@@ -114,24 +125,26 @@ class Instrumenter:
             pending += [vars(module) for module in _neighbours(namespace)]
         if added:
             self._changed = True
-            _swap_code()
-            self.adoption.walk(added)
+            self._adopt(added)
             self.reseeders = [generator.seed for generator in self.adoption.generators]
             self.reseeders += [random.seed] if "random" in self.words else []
 
     def discover(self, frame: FrameType, event: str, _: object) -> None:
         """A profile function that instruments each module as soon as it is seen to run."""
         code = frame.f_code
-        if event != "call" or code in self._known:
+        if event != "call" or id(code) in self._known:
             return
-        self._known.add(code)
+        self._known[id(code)] = code
         name = str(frame.f_globals.get("__name__"))
         self.thread_bound |= name.partition(".")[0] in DATABASE_PACKAGES
+        if not self.is_ours(name):
+            return
         if importing(frame):
-            self._known.discard(code)  # its module may be only half there
-        elif name not in self.modules:
+            del self._known[id(code)]  # its module may be only half there
+            return
+        if name not in self.modules:
             self._add([frame.f_globals])
-        elif _replacement(code) is not None:  # made since, by a function that we leave alone
+        if _replacement(code) is not None:  # perhaps made since, by a function that we leave alone
             self._changed = True
             _swap_code()
 
@@ -170,13 +183,21 @@ def _neighbours(namespace: dict[str, Any]) -> Iterator[ModuleType]:
             yield module
 
 
-def _load(path: str) -> _File:
-    if path not in _files:
-        file = _files[path] = _File()
+def _load(path: str, spec: object) -> _File:
+    """The file, rewritten. A module that is imported again may have been edited meanwhile."""
+    known = _files.get(path)
+    if known is not None and known.spec is spec:
+        return known
+    try:
+        source = Path(path).read_bytes()
+    except OSError:
+        return known or _File()  # no source, so no points; a ledger with none at all is refused
+    if known is None or known.source != source:
+        file = _files[path] = _File(source)
         try:
-            rewritten = rewrite(Path(path).read_bytes(), path)
-        except (OSError, SyntaxError):
-            return file  # no source, so no points; a ledger with none at all is refused
+            rewritten = rewrite(source, path)
+        except SyntaxError:
+            return file
         file.words = rewritten.words
         INSTRUMENTED.add(path)
         pending = [rewritten.code]

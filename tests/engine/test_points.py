@@ -1,6 +1,7 @@
 """Rewritten code means what it meant, and can be paused wherever a race can be."""
 
 import functools
+import importlib
 import os
 import random
 import threading
@@ -146,3 +147,25 @@ def test_chance_and_time_are_the_same_in_each_play_of_a_schedule():
     assert last[0] == last[1]
     assert all(one != other for one, other in zip(last[0][:5], last[2][:5], strict=True))
     assert (time.gmtime(last[0][5]).tm_year, last[0][7].year) == (2021, 2011)
+
+
+def test_a_module_that_is_edited_and_imported_again_runs_its_new_lines(tmp_path, monkeypatch):
+    source = tmp_path / "edited_wallet.py"
+    text = (
+        "from tests.ledgers import Bare\n"
+        "import threading\n"
+        "class Wallet(Bare):\n"
+        "    lock = threading.RLock()\n"
+        "    def balance(self, account_id):\n"
+        "        with self.lock:\n"
+        "            return super().balance(account_id)\n"
+        "    def transfer(self, *args):\n"
+        "        with {}:\n"
+        "            super().transfer(*args)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    source.write_text(text.format("threading.RLock()"))
+    module = importlib.import_module("edited_wallet")
+    assert broken(module.Wallet)
+    source.write_text(text.format("self.lock"))
+    assert not broken(importlib.reload(module).Wallet)
