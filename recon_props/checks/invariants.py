@@ -72,9 +72,12 @@ def money_is_conserved(view: View) -> Iterator[Mismatch]:
         return  # only the journal can show what the ledger moved to accounts of its own
     for currency, (debit_normal, credit_normal) in script.sides.items():
         if view.whole or all(amounts[index] is not None for index in debit_normal + credit_normal):
-            excess = sum(map(amounts.__getitem__, credit_normal), ZERO)
-            excess -= sum(map(amounts.__getitem__, debit_normal), ZERO)
-            if excess != (journal.elsewhere.get(currency, 0) if journal else 0):
+            if len(credit_normal) == len(amounts):
+                excess = sum(amounts, ZERO)
+            else:
+                excess = sum(map(amounts.__getitem__, credit_normal), ZERO)
+                excess -= sum(map(amounts.__getitem__, debit_normal), ZERO)
+            if excess != (journal.elsewhere.get(currency, ZERO) if journal else ZERO):
                 way = "high" if excess > 0 else "low"
                 yield Mismatch(
                     f"debit-normal and credit-normal {currency} balances have the same sum",
@@ -84,17 +87,19 @@ def money_is_conserved(view: View) -> Iterator[Mismatch]:
 
 @check(NON_NEGATIVE)
 def no_overdraft(view: View) -> Iterator[Mismatch]:
-    accounts = view.history.script.accounts
-    sources = [(view.amounts, view.changed, "")]
-    if view.journal is not None and view.journal.sums != view.amounts:
-        sources.append((view.journal.sums, range(len(accounts)), " by its journal"))
-    for balances, indexes, source in sources:
-        for index in indexes:
-            account, balance = accounts[index], balances[index]
-            if balance is not None and account.floor is not None and balance < account.floor:
-                yield Mismatch(
-                    f"{account.id} >= {account.floor:f}", f"{account.id} = {balance:f}{source}"
-                )
+    accounts, amounts = view.history.script.accounts, view.amounts
+    for index in view.changed:
+        floor, balance = accounts[index].floor, amounts[index]
+        if floor is not None and balance is not None and balance < floor:
+            yield _overdrawn(accounts[index], f"{balance:f}")
+    if view.journal is not None and view.journal.sums != amounts:
+        for account, total in zip(accounts, view.journal.sums, strict=True):
+            if account.floor is not None and total < account.floor:
+                yield _overdrawn(account, f"{total:f} by its journal")
+
+
+def _overdrawn(account: Account, balance: str) -> Mismatch:
+    return Mismatch(f"{account.id} >= {account.floor:f}", f"{account.id} = {balance}")
 
 
 def _surprises_a_lone_caller(view: View) -> bool:

@@ -15,14 +15,14 @@ from recon_props.ledger.view import View
 SET_UP, RACE, REST = "set-up", "race", "rest"
 
 _OF_A_VIEW = (
-    invariants.normal_side_raises,
     invariants.money_is_exact,
-    invariants.nothing_is_rounded,
     invariants.debits_equal_credits,
     invariants.no_overdraft,
     invariants.money_is_conserved,
     outcomes.exactly_once,
 )
+#: These two name the cause of a balance that `exactly_once` rejects, and fail only with it.
+_WITH_CAUSES = (invariants.normal_side_raises, invariants.nothing_is_rounded, *_OF_A_VIEW)
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,16 @@ class Judge:
 
     @property
     def blocked(self) -> bool:
-        return any(check in CANONICAL for check in self.findings)
+        return bool(self.findings) and any(check in CANONICAL for check in self.findings)
 
     def look(self, view: View, elapsed: float) -> None:
         self.view = view
         for check in _OF_A_VIEW:
-            if check.when is None or check.when(view):
-                for mismatch in check.function(view):
-                    self.note(check.id, [mismatch])
-                    break
+            if (check.when is None or check.when(view)) and next(check.function(view), None):
+                for each in _WITH_CAUSES:
+                    if each.when is None or each.when(view):
+                        self.note(each.id, each.function(view))
+                break
         if view.journal is not None:
             self.note(TIME, self.stamps.authoritative_time(view, elapsed))
 

@@ -22,6 +22,8 @@ def exactly_once(view: View) -> Iterator[Mismatch]:
     history = view.history
     low, high = history.bounds()
     amounts = view.amounts
+    if amounts == low == high:
+        return
     within = view.whole and all(map(le, low, amounts)) and all(map(le, amounts, high))
     for index, balance in enumerate(() if within else amounts):
         if balance is not None and not low[index] <= balance <= high[index]:

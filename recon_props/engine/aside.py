@@ -70,8 +70,6 @@ class Aside:
 
     def __init__(self, sim: Simulation) -> None:
         self.sim = sim
-        #: The actor on whose time the read is being made.
-        self.host: Actor | None = None
         self.actor = Actor(sim, OBSERVER, None, quiet=True)
         self.actor.peeking = True
         self._context = Context()
@@ -80,14 +78,14 @@ class Aside:
     def run(self, read: Read) -> bool:
         """Was the read made from start to end, now?"""
         ident = get_ident()
-        self.host = host = ACTORS[ident]
+        self.sim.host = host = ACTORS[ident]
         ACTORS[ident] = self.actor
         live, HOOKS[LIVE] = HOOKS[LIVE], False
         self.actor.laps = 0
         try:
             self._context.run(run_now, read())
         finally:
-            ACTORS[ident], HOOKS[LIVE], self.host = host, live, None
+            ACTORS[ident], HOOKS[LIVE], self.sim.host = host, live, None
         return True
 
     def finish(self) -> bool:
@@ -156,7 +154,7 @@ class PatientAside(Aside):
 
     def _resume(self) -> None:
         sim = self.sim
-        host = self.host = sim.current
+        host = sim.host = sim.current
         runnable, trace, until = sim.runnable, sim.trace, sim.until
         # The helpers' steps are no part of the schedule.
         self._paused, sim.runnable, sim.trace = runnable, [], [host.site]
@@ -167,18 +165,18 @@ class PatientAside(Aside):
         finally:
             runnable.extend(sim.runnable)
             sim.slept += len(sim.trace) * SECONDS_A_STEP - skipped
-            sim.runnable, sim.trace, sim.until, self.host = runnable, trace, until, None
+            sim.runnable, sim.trace, sim.until, sim.host = runnable, trace, until, None
 
     def woken(self, actor: Actor) -> None:
         if actor is self.actor:
-            self.sim.dirty |= self.host is None
-        elif self.host is None or (actor.number < 0 and actor is not self.host):
+            self.sim.dirty |= self.sim.host is None
+        elif self.sim.host is None or (actor.number < 0 and actor is not self.sim.host):
             self.sim.runnable.append(actor)
         else:
             self._paused.append(actor)
 
     def choose(self, actor: Actor, yielding: bool) -> Actor:
-        assert self.host is not None
+        assert self.sim.host is not None
         helpers, loop = self.sim.runnable, self.sim.loop
         if loop is not None and loop.busy is not None:
             helpers = self.sim.eligible()
@@ -190,7 +188,7 @@ class PatientAside(Aside):
             return next_in_turn(helpers, actor)
         if loop is None or loop.busy is None:
             answered = self._read is not None and self.actor.waiting is None
-            return self.actor if answered and actor is not self.actor else self.host
+            return self.actor if answered and actor is not self.actor else self.sim.host
         # A task that blocks the whole loop cannot stay parked, so its read is abandoned.
         actor.waiting = None
         if actor is loop.busy:

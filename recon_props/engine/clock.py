@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from recon_props.engine.actors import current
 from recon_props.engine.points import lap, point
 from recon_props.engine.sites import calling_site
+from recon_props.engine.stalls import outlast
 
 INJECTED_EPOCH = datetime(2011, 6, 15, 12, tzinfo=UTC)
 PROCESS_EPOCH = datetime(2021, 6, 15, 12, tzinfo=UTC)
@@ -43,6 +44,8 @@ def sleep(seconds: float) -> None:
     site = calling_site("sleep")
     due = actor.sim.elapsed + seconds
     point(site)
+    if outlast(actor.sim, seconds):
+        actor.sim.give_way(actor)
     actor.sim.slept += max(0.0, due - actor.sim.elapsed)
     lap(actor, site)
 

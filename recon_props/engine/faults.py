@@ -36,7 +36,7 @@ def strike(*kinds: str) -> str | None:
     if actor is None or actor.number == OBSERVER:
         return None
     sim = actor.sim
-    if sim.bystander is not None and sim.bystander.host is not None:
+    if sim.host is not None:
         return None
     # A thread of the code's own may be working for any operation in flight. So that none
     # meets two faults, such a thread is struck only as the schedule's one fault.

@@ -15,6 +15,7 @@ from asyncio import events
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context, copy_context
 from typing import Any, NoReturn, TypeVar
 
 from recon_props.engine import faults
@@ -23,6 +24,7 @@ from recon_props.engine.points import OBSERVER_LAPS, unbroken
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS, NAP, SPIN_LAPS, Simulation
 from recon_props.engine.sites import INSTRUMENTED, Site, calling_site
+from recon_props.engine.stalls import outlast
 from recon_props.errors import CannotRun
 
 T = TypeVar("T")
@@ -31,7 +33,7 @@ _STEPS_OF_A_TASK = {None, "task_wakeup", "__step", "__wakeup"}
 _END_OF_SLEEP: Any = vars(asyncio.futures)["_set_result_unless_cancelled"]
 _QUEUED, _SUSPENDED = "its turn on the loop", "a future"
 _UNWINDING_STEPS = 20
-_sites: dict[tuple[types.CodeType, int], Site] = {}
+_sites: dict[tuple[str, int], Site] = {}
 
 
 class TaskActor(Actor):
@@ -41,7 +43,8 @@ class TaskActor(Actor):
         super().__init__(sim, number, sim.director.baton, quiet=True)
         self.fresh = False
         self.task: asyncio.Task[Any] | None = None
-        self.handle: asyncio.Handle | None = None
+        #: What lets the task go on: its context, a callback, and that one's arguments.
+        self.handle: tuple[Any, ...] | None = None
         self.sleep: asyncio.TimerHandle | None = None
         self.parked: object = None
         #: A cancellation is on its way, and arrives when the actor is next chosen.
@@ -57,11 +60,12 @@ class SimLoop(asyncio.BaseEventLoop):
 
     def attach(self, sim: Simulation) -> None:
         self.sim, sim.loop, self.busy = sim, self, None
-        self._actors: dict[object, TaskActor] = {}
+        self._actors: dict[asyncio.Task[Any], TaskActor] = {}
         self._next: TaskActor | None = None
         self._queue: deque[tuple[TaskActor, bool]] = deque()
         self._callbacks: deque[asyncio.Handle] = deque()
-        self._timers: list[tuple[float, int, asyncio.TimerHandle]] = []
+        #: When each is due, its place in the order of making, itself, and its length.
+        self._timers: list[tuple[float, int, asyncio.TimerHandle, float]] = []
         self._order = itertools.count()
         self._executor: ThreadPoolExecutor | None = None
         self._fired_at_rest = 0
@@ -70,14 +74,14 @@ class SimLoop(asyncio.BaseEventLoop):
     def detach(self) -> None:
         """Cancel whatever is left, and let it unwind."""
         for _ in range(_UNWINDING_STEPS):
-            left = [a for a in self._actors.values() if a.task and not a.task.done()]
+            left = [a for task, a in self._actors.items() if not task.done()]
             for actor in left:
                 assert actor.task is not None
                 actor.task.cancel()
                 self._run_callbacks()
                 if (handle := actor.handle) is not None:
                     actor.handle = None
-                    handle._run()
+                    Context.run(*handle)
             if not left:
                 break
         self.sim = None
@@ -132,6 +136,12 @@ class SimLoop(asyncio.BaseEventLoop):
 
     def _step(self, actor: TaskActor) -> Actor:
         sim = actor.sim
+        if actor.timeout is not None:
+            seconds, actor.timeout = actor.timeout, None
+            if actor.sleep and not (actor.handle or actor.cancelling) and outlast(sim, seconds):
+                sim.dirty = True
+                sim.end_step(actor)
+                return sim.choose(actor, True)
         self._resume(actor)
         task = actor.task
         assert task is not None
@@ -186,9 +196,10 @@ class SimLoop(asyncio.BaseEventLoop):
         actor.quiet = not sim.carried or actor.number in (DIRECTOR, OBSERVER)
         HOOKS[LIVE] = sim.listening or not actor.quiet
         if handle is not None:  # else it passed its cancellation on, and still waits
-            handle._run()
+            Context.run(*handle)
         actor.quiet = True
-        self._run_callbacks()
+        if self._callbacks:
+            self._run_callbacks()
         self.busy = None
         if sim.aborting:
             raise Abort
@@ -206,18 +217,18 @@ class SimLoop(asyncio.BaseEventLoop):
             if not (handle := self._callbacks.popleft()).cancelled():
                 handle._run()
 
-    def fire_timer(self, before: float, resting: bool) -> bool:
-        """Nobody can run: fire the earliest timer, if it is due before any thread's timeout."""
+    def fire_timer(self, before: float, longest: float, resting: bool) -> bool:
+        """Fire the earliest timer, if it is due by `before` and shorter than `longest`."""
         assert self.sim is not None
         timers = self._timers
         while timers and timers[0][2].cancelled():
             heapq.heappop(timers)
-        if self.busy or not timers or timers[0][0] > before:
+        if self.busy or not timers or timers[0][0] > before or timers[0][3] >= longest:
             return False
         self._fired_at_rest = self._fired_at_rest + 1 if resting else 0
         if self._fired_at_rest > self.sim.patience:
             return False
-        when, _, handle = heapq.heappop(timers)
+        when, _, handle, _ = heapq.heappop(timers)
         self.sim.slept += max(0.0, when - self.time())
         self._soon(handle)
         return True
@@ -238,14 +249,13 @@ class SimLoop(asyncio.BaseEventLoop):
 
     def call_soon(  # type: ignore[override]
         self, callback: Callable[..., object], *args: Any, context: Any = None
-    ) -> asyncio.Handle:
-        handle = asyncio.Handle(callback, args, self, context)
-        task = getattr(callback, "__self__", None)
-        if (sim := self.sim) is None:
-            return handle
+    ) -> asyncio.Handle | None:
+        task, sim = getattr(callback, "__self__", None), self.sim
         name = getattr(callback, "__name__", None)
-        if not isinstance(task, asyncio.Task) or name not in _STEPS_OF_A_TASK:
-            self._soon(handle)
+        if sim is None or not isinstance(task, asyncio.Task) or name not in _STEPS_OF_A_TASK:
+            handle = asyncio.Handle(callback, args, self, context)
+            if sim is not None:
+                self._soon(handle)
             return handle
         if (actor := self._actors.get(task)) is None:
             actor, self._next = self._next, None
@@ -253,9 +263,8 @@ class SimLoop(asyncio.BaseEventLoop):
                 actor = TaskActor(sim, sim.next_own_number())
                 sim.admit(actor, _QUEUED)
             self._actors[task], actor.task = actor, task
-        actor.handle = handle
-        observing = sim.bystander is not None and sim.bystander.host is not None
-        if actor.number == OBSERVER or (observing and actor.number < 0):
+        actor.handle = (copy_context() if context is None else context, callback, *args)
+        if actor.number == OBSERVER or (sim.host is not None and actor.number < 0):
             sim.wake(actor)
         elif actor.waiting is not None:
             actor.waiting = _QUEUED
@@ -265,7 +274,7 @@ class SimLoop(asyncio.BaseEventLoop):
         elif actor is self.busy and self._queue and not args and actor.parked is None:
             actor.parked = _QUEUED  # sleep(0) lets all who are queued go first
             self._queue.append((actor, True))
-        return handle
+        return None  # a task does not keep the handle of its own step
 
     call_soon_threadsafe = call_soon  # type: ignore[assignment]
 
@@ -274,9 +283,9 @@ class SimLoop(asyncio.BaseEventLoop):
     ) -> asyncio.TimerHandle:
         handle = asyncio.TimerHandle(when, callback, args, self, context)
         if callback is _END_OF_SLEEP and self.busy is not None:
-            self.busy.sleep = handle
+            self.busy.sleep, self.busy.timeout = handle, when - self.time()
         else:
-            heapq.heappush(self._timers, (when, next(self._order), handle))
+            heapq.heappush(self._timers, (when, next(self._order), handle, when - self.time()))
         return handle
 
     def time(self) -> float:
@@ -326,13 +335,11 @@ def _suspended_at(task: asyncio.Task[Any]) -> Site | None:
     """The innermost line of the user's at which `task` waits."""
     awaited: Any = task.get_coro()
     found = None
-    while (frame := getattr(awaited, "cr_frame", None)) is not None:
-        if frame.f_code.co_filename in INSTRUMENTED:
-            found = frame
+    while (code := getattr(awaited, "cr_code", None)) is not None:
+        if code.co_filename in INSTRUMENTED:
+            found = awaited
         awaited = awaited.cr_await
     if found is None:
         return None
-    key = found.f_code, found.f_lasti
-    if key not in _sites:
-        _sites[key] = Site(found.f_code.co_filename, found.f_lineno)
-    return _sites[key]
+    key = found.cr_code.co_filename, found.cr_frame.f_lineno
+    return _sites.get(key) or _sites.setdefault(key, Site(*key))

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import builtins
 import sys
 from _thread import get_ident
 from collections.abc import Callable
 from contextvars import Context
+from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 from recon_props.engine import stalls
 from recon_props.engine.actors import ACTORS, DIRECTOR, OBSERVER, REST, Abort, Actor, Pool
-from recon_props.engine.policies import Policy
+from recon_props.engine.policies import UNBOUNDED, Policy
 from recon_props.engine.policies.pinned import IN_TURN
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.sites import Site
@@ -38,67 +40,83 @@ class Bystander(Protocol):
     """What the scheduler needs of an observer's own thread; see `aside.py`."""
 
     actor: Actor
-    host: Actor | None
 
     def finish(self) -> bool: ...
     def woken(self, actor: Actor) -> None: ...
     def choose(self, actor: Actor, yielding: bool) -> Actor: ...
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Simulation:
     """Made on the director's thread, which is its first actor."""
 
-    def __init__(self, pool: Pool, seed: int, stall_limit: int) -> None:
-        self.pool = pool
-        self.seed = seed
-        self.rng: Random | None = None
-        self.ids: dict[int, tuple[object, int]] = {}
-        self.director = self.current = Actor(self, DIRECTOR, pool.carrier(DIRECTOR).baton, True)
-        self.actors = [self.director]
-        self.runnable = [self.director]
-        self.policy: Policy = IN_TURN
-        self.by_chance: Policy | None = None
-        self.bystander: Bystander | None = None
-        self.loop: SimLoop | None = None
-        #: Called after each step that may have written, while all actors are paused.
-        self.watch: Callable[[], None] | None = None
-        #: Called after every step, for whoever wants the whole story.
-        self.record: Callable[[Actor], None] | None = None
-        #: While recording, the points that were passed without stopping, as a task passes its own.
-        self.passed: list[tuple[Actor, Site]] = []
-        self.listening = False
-        #: Is it known that the code under test cannot tell one thread from another?
-        self.shares_threads = False
-        #: The profile function of each actor's thread, during a warm-up.
-        self.profile: Any = None
-        self.dirty = False
-        #: While this lock is held, nothing can be seen, so `watch` is not called.
-        self.blind_while: object = None
-        #: Where each step began; and (actor number, first step, did it preempt?) for each turn.
-        self.trace: list[Site] = []
-        self.turns: list[tuple[int, int, bool]] = []
-        self.until = self.turn_start = 0
-        self.held: dict[Any, Actor] = {}
-        #: Actors that have not ended; clients among them; threads and tasks that the code has
-        #: started; and how many of those are threads.
-        self.alive = self.clients = self.threads = self.carried = 0
-        #: Steps after which `blind_while` was held.
-        self.unseen = 0
-        #: The faults in force for the operations in flight; see `faults.py`.
-        self.plans: list[Any] = []
-        self.struck = self.struck_thread = False
-        self.slept = 0.0
-        #: Steps without `progress` that make a loop endless.
-        self.stall_limit = stall_limit
-        self.progress_at = self.progress_count = self.quiet_laps = 0
-        #: How often a polling thread may wake once the clients are done.
-        self.patience = 3
-        self.aborting = self.closed = False
-        self.failure: BaseException | None = None
-        self.stuck: Stuck | None = None
-        self.cleanups: list[Callable[[], None]] = []
-        self.thread_errors: list[BaseException | None] = []
-        ACTORS[get_ident()] = self.director
+    pool: Pool
+    seed: int
+    #: Steps without `progress` that make a loop endless.
+    stall_limit: int
+    director: Actor = field(init=False)
+    current: Actor = field(init=False)
+    actors: list[Actor] = field(init=False)
+    runnable: list[Actor] = field(init=False)
+    rng: Random | None = None
+    ids: dict[int, tuple[object, int]] = field(default_factory=dict)
+    policy: Policy = IN_TURN
+    by_chance: Policy | None = None
+    bystander: Bystander | None = None
+    #: The actor on whose time the bystander is reading, while it is.
+    host: Actor | None = None
+    loop: SimLoop | None = None
+    #: Called after each step that may have written, while all actors are paused.
+    watch: Callable[[], None] | None = None
+    #: Called after every step, for whoever wants the whole story.
+    record: Callable[[Actor], None] | None = None
+    #: While recording, the points that were passed without stopping, as a task passes its own.
+    passed: list[tuple[Actor, Site]] = field(default_factory=list)
+    listening: bool = False
+    #: Is it known that the code under test cannot tell one thread from another?
+    shares_threads: bool = False
+    #: The profile function of each actor's thread, during a warm-up.
+    profile: Any = None
+    dirty: bool = False
+    #: While this lock is shut, nothing can be seen, so `watch` is not called.
+    blind_while: object = None
+    #: Steps after which it was shut.
+    unseen: int = 0
+    #: Where each step began; and (actor number, first step, did it preempt?) for each turn.
+    trace: list[Site] = field(default_factory=list)
+    turns: list[tuple[int, int, bool]] = field(default_factory=list)
+    #: The running actor goes on without asking the policy up to this step.
+    until: int = 0
+    #: The step at which it must give way in any case.
+    turn_end: int = LONGEST_TURN
+    held: dict[Any, Actor] = field(default_factory=dict)
+    #: Actors that have not ended, and the clients among them.
+    alive: int = 0
+    clients: int = 0
+    #: Threads and tasks that the code has started, and how many of those are threads.
+    threads: int = 0
+    carried: int = 0
+    #: The faults in force for the operations in flight; see `faults.py`.
+    plans: list[Any] = field(default_factory=list)
+    struck: bool = False
+    struck_thread: bool = False
+    slept: float = 0.0
+    progress_at: int = 0
+    progress_count: int = 0
+    quiet_laps: int = 0
+    #: How often a polling thread may wake once the clients are done.
+    patience: int = 3
+    aborting: bool = False
+    closed: bool = False
+    failure: BaseException | None = None
+    stuck: Stuck | None = None
+    cleanups: list[Callable[[], None]] = field(default_factory=list)
+    thread_errors: list[BaseException | None] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        director = Actor(self, DIRECTOR, self.pool.carrier(DIRECTOR).baton, True)
+        self.director = self.current = ACTORS[get_ident()] = director
+        self.actors, self.runnable = [director], [director]
         HOOKS[LIVE] = False
 
     @property
@@ -109,6 +127,13 @@ class Simulation:
     def stalled(self) -> int:
         """Steps and loop laps since an operation last ended."""
         return len(self.trace) - self.progress_at + self.quiet_laps
+
+    def is_shut(self, lock: Any) -> bool:
+        """Would one more caller have to wait? An asyncio lock is fair, so a queue shuts it too."""
+        if type(lock) is asyncio.Lock:
+            queue = vars(lock)["_waiters"]
+            return lock.locked() or bool(queue and not all(map(asyncio.Future.cancelled, queue)))
+        return lock in self.held
 
     # What the director does
 
@@ -247,9 +272,10 @@ class Simulation:
     def end_step(self, actor: Actor) -> None:
         if self.aborting:
             raise Abort
-        if self.bystander is not None and self.bystander.host is not None:
+        if self.host is not None:
             return  # this step was taken for the observer
-        if self.blind_while in self.held or (self.loop is not None and self.loop.busy is not None):
+        door, loop = self.blind_while, self.loop
+        if (door is not None and self.is_shut(door)) or (loop and loop.busy is not None):
             self.unseen += 1
         elif self.dirty and self.watch is not None:
             self.dirty = False
@@ -261,6 +287,7 @@ class Simulation:
         """Wait until `wake`, which gives True, or until the timeout fires."""
         actor.waiting, actor.timed_out, actor.laps = waiting, False, 0
         actor.deadline = None if timeout is None else self.elapsed + timeout
+        actor.timeout = timeout
         if actor in self.runnable:
             self.runnable.remove(actor)
         self.dirty = self.dirty or not actor.quiet
@@ -329,7 +356,7 @@ class Simulation:
     # Choosing
 
     def choose(self, last: Actor, free: bool) -> Actor:
-        if self.bystander is not None and self.bystander.host is not None:
+        if self.host is not None and self.bystander is not None:
             return self.bystander.choose(last, free)
         runnable, step = self.runnable, len(self.trace)
         policy = self.policy
@@ -341,15 +368,16 @@ class Simulation:
             while not (runnable := self.eligible()):
                 stalls.unblock(self)
         elif last.waiting is None and not last.done:
-            if not free and step - self.turn_start >= LONGEST_TURN:
-                free = True
-            if free:
+            if free := free or step >= self.turn_end:
                 runnable = stalls.others(self, last)
-        actor, steps = policy.choose(runnable, last, free, step)
+        if len(runnable) == 1 and (policy is IN_TURN or not self.alive):
+            actor, steps = runnable[0], UNBOUNDED
+        else:
+            actor, steps = policy.choose(runnable, last, free, step)
         if free or actor is not last:
-            self.turn_start = step
+            self.turn_end = step + LONGEST_TURN
             self.turns.append((actor.number, step, not free))
-        self.until = min(step + steps, self.turn_start + LONGEST_TURN)
+        self.until = step + steps if steps == 1 else min(step + steps, self.turn_end)
         self.trace.append(actor.site)
         return actor
 

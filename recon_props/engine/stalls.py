@@ -35,15 +35,26 @@ def unblock(sim: Simulation) -> None:
     if sim.quiet_laps > sim.stall_limit:
         sim.halt(endless(sim.actors, sim.held))
     # The observer may hold what the others wait for, and be able to go on.
-    if (sim.bystander is not None and sim.bystander.finish()) or _time_out(sim):
+    if sim.bystander is not None and sim.bystander.finish():
+        return
+    if (sim.alive or sim.director.deadline is not None or sim.loop) and _time_out(sim):
         return
     if sim.clients or sim.director.waiting is not REST:
         sim.halt(deadlock(sim.actors, sim.held))
     sim.wake(sim.director)
 
 
-def _time_out(sim: Simulation, latest: float = math.inf) -> bool:
-    """Fire the earliest timeout, if it is due by `latest`."""
+def outlast(sim: Simulation, seconds: float) -> bool:
+    """The running actor sleeps for `seconds`. If nobody else can run, a shorter timeout fires.
+
+    Its whole length must be shorter, since other sleepers move the clock by leaps.
+    """
+    alone = len(sim.runnable) == 1 and sim.host is None
+    return alone and seconds > 0 and _time_out(sim, longest=seconds)
+
+
+def _time_out(sim: Simulation, latest: float = math.inf, longest: float = math.inf) -> bool:
+    """Fire the earliest timeout, if it is due by `latest` and shorter than `longest`."""
     resting = not sim.clients and sim.director.waiting is REST
     due = [
         (actor.deadline, index)
@@ -52,12 +63,12 @@ def _time_out(sim: Simulation, latest: float = math.inf) -> bool:
         if actor.number != OBSERVER and not (resting and actor.yields > sim.patience)
     ]
     deadline, index = min(due, default=(math.inf, 0))
-    if sim.loop is not None and sim.loop.fire_timer(min(deadline, latest), resting):
+    if sim.loop is not None and sim.loop.fire_timer(min(deadline, latest), longest, resting):
         return True
-    if not due or deadline > latest:
+    actor = sim.actors[index]
+    if not due or deadline > latest or (actor.timeout or 0) >= longest:
         return False
     sim.slept += max(0.0, deadline - sim.elapsed)
-    actor = sim.actors[index]
     actor.timed_out = True
     actor.yields += 1
     sim.wake(actor)

@@ -7,9 +7,9 @@ never suspend.
 from __future__ import annotations
 
 from asyncio import CancelledError, current_task
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from inspect import isawaitable
+from types import CoroutineType
 from typing import Any
 
 from recon_props.engine.actors import Actor
@@ -27,6 +27,8 @@ from recon_props.ledger.script import Order, Posting
 _NEXT = Site("", 0, "its next operation")
 #: Calls that do not overlap lie this far apart, so that even stamps in seconds tell them apart.
 SECONDS_BETWEEN_CALLS = 1.0
+#: Shared by the calls that meet no fault, and never changed.
+_NO_FAULT = Plan()
 
 
 class Clients:
@@ -37,7 +39,9 @@ class Clients:
         self.script = history.script
         #: The last attempt of each named operation that has ended.
         self._ended: dict[str, Attempt | None] = {}
-        self._waiting: dict[str, list[Actor]] = defaultdict(list)
+        self._waiting: dict[str, list[Actor]] = {}
+        #: Should calls that meet no fault count the places where one could strike?
+        self.surveys = False
 
     async def perform(self, orders: Sequence[Order]) -> None:
         actor = self.sim.current
@@ -46,10 +50,11 @@ class Clients:
                 await next_step(actor, _NEXT)
             for name in order.needs:
                 if name not in self._ended:
-                    self._waiting[name].append(actor)
+                    self._waiting.setdefault(name, []).append(actor)
                     await wait_for_wake(actor, name)
             operation = order.operation
-            attempt = await self._obey(actor, order)
+            plain = operation.legs and order.posting not in self.history.by_posting
+            attempt = await (self.send(actor, order) if plain else self._obey(actor, order))
             if attempt and attempt.fault == DUPLICATE:
                 await next_step(actor, _NEXT)
                 await self.send(actor, order, faulty=False)
@@ -72,7 +77,7 @@ class Clients:
             # What a cancelled call had shielded may still be going on.
             sent = history.by_posting.get(posting, ())
             settled = all(attempt.outcome and attempt.fault != CANCEL for attempt in sent)
-            asked = history.begin(order, None, actor.number, Plan())
+            asked = history.begin(order, None, actor.number, self._harmless())
             await self._call(actor, asked, "lookup", (posting.key,))
             if asked.outcome == ACKNOWLEDGED and asked.result:
                 told = history.begin(order, posting, actor.number, asked.plan)
@@ -91,38 +96,42 @@ class Clients:
     def _may_repeat(self, posting: Posting | None) -> bool:
         return self.script.spec.idempotent or posting is None or posting.method == "reverse"
 
-    async def send(self, actor: Actor, order: Order, faulty: bool = True) -> Attempt:
+    def _harmless(self) -> Plan:
+        return Plan() if self.surveys else _NO_FAULT
+
+    def send(self, actor: Actor, order: Order, faulty: bool = True) -> Coroutine[Any, Any, Attempt]:
         operation, posting = order.operation, order.posting
         fault = operation.fault if faulty else None
         if not self.history.flying:
             self.sim.slept += SECONDS_BETWEEN_CALLS
-        plan = Plan() if fault is None else Plan(fault.kind, fault.at)
+        plan = self._harmless() if fault is None else Plan(fault.kind, fault.at)
         attempt = self.history.begin(order, posting, actor.number, plan)
         if fault is not None and not plan.needs_site:
             if fault.kind != DUPLICATE or self._may_repeat(posting):
                 attempt.fault = fault.kind
-            if fault.kind == LOST_REQUEST:
-                self.history.end(attempt, LOST)
-                return attempt
         if posting is not None:
-            await self._call(actor, attempt, posting.method, posting.args)
-        elif operation.kind == "read":
-            await self._call(actor, attempt, "balance", (operation.name,))
-        else:
-            given = self._resolved(dict(operation.kwargs))
-            await self._call(actor, attempt, operation.name, self._resolved(operation.args), given)
-        return attempt
+            return self._call(actor, attempt, posting.method, posting.args)
+        if operation.kind == "read":
+            return self._call(actor, attempt, "balance", (operation.name,))
+        given = self._resolved(dict(operation.kwargs))
+        return self._call(actor, attempt, operation.name, self._resolved(operation.args), given)
 
     async def _call(
         self, actor: Actor, attempt: Attempt, method: str, args: Any, kwargs: Any = None
-    ) -> None:
+    ) -> Attempt:
         sim, plan = self.sim, attempt.plan
-        actor.plan = plan
-        sim.plans.append(plan)
+        if plan is not _NO_FAULT:
+            if attempt.fault == LOST_REQUEST:
+                self.history.end(attempt, LOST)
+                return attempt
+            actor.plan = plan
+            sim.plans.append(plan)
         try:
             function = getattr(self.ledger, method)
             result = function(*args, **kwargs) if kwargs else function(*args)
-            if result is not None and isawaitable(result):
+            if type(result) is CoroutineType and sim.loop is not None:
+                result = await result
+            elif result is not None and isawaitable(result):
                 result = await finish(result)
             attempt.result, outcome = result, ACKNOWLEDGED
         except Rejected as error:
@@ -133,14 +142,16 @@ class Clients:
                 sim.halt(error)
         if sim.aborting:
             sim.end_step(actor)  # the ledger swallowed the abort
-        actor.plan = None
-        sim.plans.remove(plan)
-        if plan.struck is not None:
-            attempt.fault = plan.kind
-            if plan.kind == CANCEL and (task := current_task()) is not None:
-                task.uncancel()
+        if plan is not _NO_FAULT:
+            actor.plan = None
+            sim.plans.remove(plan)
+            if plan.struck is not None:
+                attempt.fault = plan.kind
+                if plan.kind == CANCEL and (task := current_task()) is not None:
+                    task.uncancel()
         self.history.end(attempt, outcome)
         sim.progress()
+        return attempt
 
     def _resolved(self, value: Any) -> Any:
         """A copy of an argument, so that the ledger cannot change the scenario."""

@@ -36,7 +36,7 @@ class Attempt:
     error: Raised | None = None
     #: The fault that really struck it.
     fault: str | None = None
-    #: The lowest and highest that each account of its effect may have held as it began.
+    #: If it failed alone: the lowest and highest that each account of its effect may have held.
     room: Sequence[tuple[Decimal, Decimal]] = ()
 
 
@@ -45,6 +45,8 @@ class History:
         self.script = script
         self.attempts: list[Attempt] = []
         self.flying: list[Attempt] = []
+        #: Those that have ended, but were not acknowledged or met a fault.
+        self.troubled: list[Attempt] = []
         self.by_posting: dict[Posting, list[Attempt]] = {}
         #: Each attempt twice: as it began, and as it ended.
         self.events: list[Attempt] = []
@@ -73,8 +75,9 @@ class History:
         attempt.outcome, attempt.ended = outcome, len(self.events)
         self.flying.remove(attempt)
         self.events.append(attempt)
-        if attempt.fault is not None:
-            self.calm = False
+        if attempt.fault is not None or outcome != ACKNOWLEDGED:
+            self.troubled.append(attempt)
+            self.calm &= attempt.fault is None
         if attempt.posting and not attempt.posting.balanced and outcome == ACKNOWLEDGED:
             self.unbalanced.append(attempt)
 
@@ -84,32 +87,31 @@ class History:
     def bounds(self) -> tuple[list[Decimal], list[Decimal]]:
         """The lowest and the highest balance that the answers so far allow each account."""
         low, high, events = self._low, self._high, self.events
-        for at in range(self._counted, len(events)):
-            attempt = events[at]
+        while (at := self._counted) < len(events):
+            self._counted, attempt = at + 1, events[at]
             if (posting := attempt.posting) is None:
                 continue
             if at == attempt.began:
-                attempt.room = [(low[index], high[index]) for index, _ in posting.effect]
-                self._doubt(posting, 1)
+                if attempt.alone and attempt.outcome != ACKNOWLEDGED:
+                    attempt.room = [(low[index], high[index]) for index, _ in posting.effect]
+                _apply(posting, low, high)
                 continue
-            self._doubt(posting, -1)
             fate = self._fate.get(posting)
             if attempt.outcome == ACKNOWLEDGED and fate != ACKNOWLEDGED:
-                if fate == UNKNOWN:
-                    self._doubt(posting, -1)
-                for index, change in posting.effect:
-                    low[index] += change
-                    high[index] += change
+                _apply(posting, high, low)
                 self._fate[posting] = ACKNOWLEDGED
+                if fate == UNKNOWN:
+                    self._withdraw(posting)
             elif attempt.outcome == UNKNOWN and fate is None:
-                self._doubt(posting, 1)
                 self._fate[posting] = UNKNOWN
-        self._counted = len(events)
+            else:
+                self._withdraw(posting)
         return low, high
 
-    def _doubt(self, posting: Posting, times: int) -> None:
+    def _withdraw(self, posting: Posting) -> None:
+        """One sending of `posting`, which might have happened, has not."""
         for index, change in posting.effect:
-            (self._low if change < 0 else self._high)[index] += change * times
+            (self._low if change < ZERO else self._high)[index] -= change
 
     def doubtful(self) -> list[Posting]:
         """The postings that may or may not have happened."""
@@ -157,13 +159,18 @@ class History:
     def resolve(self, happened: Sequence[Posting]) -> None:
         """The balances have shown which of the doubtful postings happened."""
         for posting in self.doubtful():
-            self._doubt(posting, -1)
-            del self._fate[posting]
             if posting in happened:
+                _apply(posting, self._high, self._low)
                 self._fate[posting] = ACKNOWLEDGED
-                for index, change in posting.effect:
-                    self._low[index] += change
-                    self._high[index] += change
+            else:
+                self._withdraw(posting)
+                del self._fate[posting]
 
     def happened(self, posting: Posting) -> bool:
         return self._fate.get(posting) == ACKNOWLEDGED
+
+
+def _apply(posting: Posting, falling: list[Decimal], rising: list[Decimal]) -> None:
+    """Given (low, high), the posting may have happened; then given (high, low), it has."""
+    for index, change in posting.effect:
+        (falling if change < ZERO else rising)[index] += change

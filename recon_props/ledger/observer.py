@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from decimal import Decimal
 from inspect import isawaitable
-from itertools import compress
+from itertools import compress, count
 from operator import is_not
+from types import CoroutineType
 from typing import Any
 
 from recon_props.engine.aside import WouldWait
@@ -52,38 +52,48 @@ class Observer:
         return self._version == ACTIVITY.version
 
     async def read(self) -> None:
-        ledger, doors = self.ledger, self._doors
-        shut: Collection[object] = self.sim.held
+        ledger, sim = self.ledger, self.sim
+        doors = self._doors if sim.blind_while is None else None  # else its one door is open
         reading: list[Any] = []
         self.error = self._version = None
-        version: int | None = ACTIVITY.version
+        statements = ACTIVITY.reads
+        version = ACTIVITY.version if statements else None
         for subject in self._subjects:
-            value, statements = None, ACTIVITY.reads
-            if not shut or doors.get(subject) not in shut:
+            if doors and sim.is_shut(doors.get(subject)):
+                value = None
+            else:
                 try:
                     value = ledger.entries() if subject is None else ledger.balance(subject)
                     if type(value) is not Decimal:
-                        value = await self._completed(subject, value)
+                        if type(value) is CoroutineType and sim.loop is not None:
+                            value = await value
+                        elif type(value) is not list and isawaitable(value):
+                            value = await finish(value)
+                        if type(value) is not Decimal:
+                            value = await self._completed(subject, value)
                 except WouldWait as wait:
                     value = None
                     if wait.door is not None:
-                        shut = shut if wait.door in shut else {*shut, wait.door}
                         self._note_door(subject, wait.door)
                 except Exception as error:
                     value = self._failed(subject, error)
-            if value is None or (ACTIVITY.reads == statements and value is not ZERO):
-                version = None
             reading.append(value)
-        self.reading, self._version = reading, version if ACTIVITY.reads else None
+            if version is not None:
+                if value is None or (ACTIVITY.reads == statements and value is not ZERO):
+                    version = None
+                statements = ACTIVITY.reads
+        self.reading, self._version = reading, version
 
     async def _completed(self, subject: str | None, value: Any) -> Any:
-        if type(value) is not list and isawaitable(value):
-            value = await finish(value)
         if value is None:
             raise BadValue("None")
         if subject is not None:
             return exact(value) if isawaitable(value) else value  # that refuses it, and closes it
         return [entry async for entry in value] if hasattr(value, "__aiter__") else list(value)
+
+    def forget_doors(self) -> None:
+        """At rest no lock may be held, so every read is really tried."""
+        self._doors = {}
 
     @property
     def _peeks(self) -> bool:
@@ -97,7 +107,7 @@ class Observer:
         doors.update(dict.fromkeys(self._subjects if script.has_one_door else [subject], door))
         if len(doors) == len(self._subjects) and len(set(doors.values())) == 1 and self._peeks:
             script.has_one_door = True
-            self.sim.blind_while = door if door in self.sim.held else None
+            self.sim.blind_while = door
 
     def _failed(self, subject: str | None, error: Exception) -> Decimal | None:
         if subject is not None and self.script.index[subject] >= len(self.script.opened):
@@ -108,17 +118,23 @@ class Observer:
 
     def view(self, at_rest: bool) -> View:
         """The latest reading, as a view."""
-        script, journal = self.script, self.journal
-        given, amounts = self.reading[: len(script.ids)], self._amounts.copy()
-        changed = list(compress(range(len(given)), map(is_not, given, self._given)))
-        method = "balance"
+        script, journal, given = self.script, self.journal, self.reading
+        if journal is not None:
+            given = given[:-1]
+        amounts, method = self._amounts.copy(), "balance"
+        changed = [*compress(count(), map(is_not, given, self._given))]
         try:
             if at_rest and self.error is not None and self.error[1].kind == BadValue.__name__:
                 method = self.error[0].partition("(")[0]
                 raise BadValue(self.error[1].message)
             for index in changed:
-                self._hidden += (given[index] is None) - (amounts[index] is None)
-                amounts[index] = None if given[index] is None else exact(given[index])
+                if amounts[index] is None:
+                    self._hidden -= 1
+                value = amounts[index] = given[index]
+                if value is None:
+                    self._hidden += 1
+                elif type(value) is not Decimal or not value.is_finite():
+                    amounts[index] = exact(value)
             method = "entries"
             if journal is not None and self.reading[-1] is not None:
                 journal.update(self.reading[-1])

@@ -139,6 +139,8 @@ class Script:
         self.predictable = all(operation.kind != "call" for operation in scenario.operations())
         #: Has the observer found that each of its reads begins by taking the same lock?
         self.has_one_door = False
+        #: Has its set-up, which goes the same way in every schedule, been seen to keep the checks?
+        self.starts_sound = False
         self.ids = [account.id for account in self.accounts]
         self.units = [minor_unit(spec, account.currency) for account in self.accounts]
         #: For each currency, the indexes of its debit-normal and of its credit-normal accounts.

@@ -6,6 +6,8 @@ from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
 from inspect import isawaitable
+from itertools import repeat
+from operator import attrgetter, is_not
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from recon_props.checks import local, outcomes
@@ -84,13 +86,14 @@ class Play:
         try:
             self._do(self._set_up())
             sim.settle()
-            if not (self.void or self.findings or self.at_rest_only):
-                self._do(self._look_at_rest())
+            if not (self.void or self.findings or self.at_rest_only or script.starts_sound):
+                self._look_at_rest()
+                script.starts_sound = simulator.is_plain and not (self.findings or sim.rng)
             if not (self.void or self.judge.blocked):
                 self._race()
-                if self._do(self._rest()):
+                if self._rest():
                     sim.settle()
-                    self._do(self._look_at_rest())
+                    self._look_at_rest()
         except Abort:
             self._note_abort()
         finally:
@@ -165,6 +168,7 @@ class Play:
     def _end_race(self) -> None:
         sim = self.sim
         sim.watch = sim.record = sim.blind_while = None
+        self.observer.forget_doors()
         ended = bool(sim.turns) and sim.turns[-1][0] == DIRECTOR
         self.turns = sim.turns[: len(sim.turns) - ended]
         self.trace = sim.trace[: len(sim.trace) - ended]
@@ -189,7 +193,7 @@ class Play:
             self._reads += 0 if aside.actor.peeking else len(self.script.ids)
             if self._reads > MAX_COSTLY_READS or not aside.run(self.observer.read):
                 return
-        if sim.blind_while in sim.held:
+        if sim.blind_while is not None and sim.is_shut(sim.blind_while):
             self.unseen += 1
             return
         view = self._judge_reading(at_rest=False)
@@ -238,38 +242,47 @@ class Play:
             self.checked.add(check)
             self.judge.note(check, [mismatch] if mismatch else [])
 
-    async def _look_at_rest(self) -> View:
-        await self.observer.read()
+    def _read_at_rest(self) -> None:
+        simulator, observer = self.simulator, self.observer
+        if simulator.is_async and simulator.knows_reads and not simulator.reads_need_care:
+            # Such reads need no task, unless one must wait.
+            (self._aside or Aside(self.sim)).run(observer.read)
+            if all(map(is_not, observer.reading, repeat(None))):
+                return
+        self._do(observer.read())
+
+    def _look_at_rest(self) -> View:
+        self._read_at_rest()
         view = self._judge_reading(at_rest=True)
         self.judge.rest()
         if (failed := self.observer.error) is not None:
             answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {failed[1]}")
             self.judge.note(PROGRESS, [answers])
         elif self.simulator.local.checks:
-            await self._try_local(view)
+            self._do(self._try_local(view))
             self._note_local()
         return view
 
-    async def _rest(self) -> bool:
+    def _rest(self) -> bool:
         """Judge the answers, and try again what failed. Was anything tried?"""
-        view = await self._look_at_rest()
-        if self.judge.blocked or not self.script.predictable:
-            return False
-        failed = [a for a in self.history.attempts if a.outcome != ACKNOWLEDGED or a.fault]
-        if not failed:
+        view, troubled = self._look_at_rest(), self.history.troubled
+        if not troubled or self.judge.blocked or not self.script.predictable:
             return False
         if not self.sim.struck_thread:  # else the fault may have struck any of them
-            self._judge_answers(failed)
+            self._judge_answers(sorted(troubled, key=attrgetter("began")))
         retried, exactly = False, self.simulator.exactly
         for posting in exactly(outcomes.to_try_at_rest, view):
             if not self.judge.blocked and exactly(outcomes.is_affordable, self.history, posting):
                 retried = True
                 order = Order(Operation("post", posting.legs, posting.key), posting)
-                attempt = await self.clients.send(self.sim.current, order)
+                attempt = self._do(self._send_alone(order))
                 self._judge_answers([attempt], repeats_excused=False)
                 if attempt.outcome not in (ACKNOWLEDGED, REFUSED):
                     break  # its effect is unknown, and so is what is affordable now
         return retried
+
+    async def _send_alone(self, order: Order) -> Attempt:
+        return await self.clients.send(self.sim.current, order)
 
     def _judge_answers(self, attempts: list[Attempt], repeats_excused: bool = True) -> None:
         may_refuse = partial(self.simulator.local.may_refuse, self._blank_view())

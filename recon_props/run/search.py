@@ -103,24 +103,25 @@ class Search:
         return play
 
     def _count(self, play: Play) -> None:
-        tally = self.tally
+        tally, history, steps = self.tally, play.history, len(play.trace)
         tally.schedules += 1
         tally.raced += play.raced
-        tally.steps += len(play.trace)
-        tally.unseen += min(play.unseen, len(play.trace))
-        tally.work += len(play.trace) + 10 * play.script.size + 4 * play.sim.stalled
-        tally.unexplained += play.history.unexplained
+        tally.steps += steps
+        tally.unseen += min(play.unseen, steps)
+        tally.work += steps + 10 * play.script.size + 4 * play.sim.stalled
+        tally.unexplained += history.unexplained
         if play.judge.stamps.sources:
             tally.time_sources.update(play.judge.stamps.sources)
         if play.checked:
             tally.checked |= play.checked
-        for attempt in play.history.attempts:
-            if attempt.fault is not None:
+        for attempt in history.troubled + history.flying:
+            if attempt.fault is None:
+                tally.failed_calls += attempt.outcome == UNKNOWN
+            else:
                 kind = attempt.order.operation.kind
                 tally.fault_sites.add((attempt.fault, kind, attempt.plan.at))
-                continue
-            tally.failed_calls += attempt.outcome == UNKNOWN
-            if attempt.posting is None and attempt.order.operation.kind == "call":
+        for attempt in () if play.script.predictable else history.attempts:
+            if attempt.fault is None and attempt.order.operation.kind == "call":
                 name = attempt.order.operation.name
                 if attempt.outcome != UNKNOWN or attempt.error is None:
                     self._unanswered[name] = None

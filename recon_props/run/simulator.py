@@ -69,6 +69,8 @@ class Simulator:
         )
         #: Do reads change state, wait for others, or depend on the thread that makes them?
         self.reads_need_care = False
+        #: Has the warm-up got far enough to say?
+        self.knows_reads = False
         #: Can a reading that asked the database also change with no commit?
         self.reads_memory = True
         #: Can a read hide a race, as by filling a cache?
@@ -108,6 +110,12 @@ class Simulator:
         if self.uses_database:
             return DATABASE
         return WITH_WORKERS if self.has_workers else IN_MEMORY
+
+    @property
+    def is_plain(self) -> bool:
+        """Does a set-up always end in the same state, which reading it cannot change?"""
+        unusual = self.is_restless or self.reads_write or self.uses_database or self.local.checks
+        return self.knows_reads and not unusual
 
     def run(self, job: Callable[[], T]) -> T:
         """Plays are made inside `job`."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from recon_props.checks.judge import RACE
+from recon_props.checks.judge import RACE, Finding
 from recon_props.engine.actors import DIRECTOR, OBSERVER, Actor, actor_name
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS
@@ -37,8 +37,8 @@ def _line_or_none(site: Site | None) -> Line | None:
 
 
 class Narrated(Play):
-    #: The check whose failure is being told.
-    check = ""
+    #: The failure that is being told.
+    finding: Finding
     on_event: Listener | None = None
 
     def run(self) -> Narrated:
@@ -49,7 +49,7 @@ class Narrated(Play):
             self.history,
             self._name,
             lambda: len(self.sim.trace) if self.judge.phase == RACE else 0,
-            lambda: self.check in self.findings,
+            lambda: self.finding.check in self.findings,
         )
         self._tracer.on_event = self.on_event
         with self._tracer.following():
@@ -81,6 +81,10 @@ class Narrated(Play):
         self._set_up_lines, self._told = self._passed(), len(self.history.events)
         self.sim.record = self._record
 
+    def _watch(self) -> None:
+        self._tracer.follows_reader = len(self.sim.trace) == self.finding.step
+        super()._watch()
+
     def _record(self, actor: Actor) -> None:
         sim, history = self.sim, self.history
         passed = self._passed()
@@ -94,7 +98,7 @@ class Narrated(Play):
         struck += [a.fault for a in ended if a.fault and not a.plan.needs_site]
         holder = sim.held.get(actor.waiting)
         view = None if self.at_rest_only else self.judge.view
-        blind = sim.blind_while in sim.held
+        blind = sim.is_shut(sim.blind_while)
         self.steps.append(
             StoryStep(
                 actor=self._name(actor.number),
@@ -200,7 +204,7 @@ def _outcome(attempt: Attempt) -> str:
 def retold(simulator: Simulator, failure: Failure, on_event: Listener | None = None) -> Narrated:
     script = simulator.script(failure.scenario)
     play = Narrated(simulator, script, pinned(failure.scenario), failure.at_rest_only)
-    play.check, play.on_event = failure.finding.check, on_event
+    play.finding, play.on_event = failure.finding, on_event
     return play.run()
 
 

@@ -58,6 +58,7 @@ def prepare(simulator: Simulator) -> Workload:
     simulator.reads_need_care |= (
         simulator.is_async and "current_task" in simulator.instrumenter.words
     )
+    simulator.knows_reads = True
     simulator.is_restless = simulator.has_workers or play.sim.rng is not None
     simulator.is_restless |= bool(simulator.instrumenter.reseeders)
     sites: dict[str, int] = {}
@@ -146,6 +147,9 @@ class _Traced(Play):
 
     reads_store = reads_suspend = False
     set_up_laps = 0
+
+    async def opened(self) -> None:
+        self.clients.surveys = True
 
     def racing(self) -> None:
         sim = self.sim

@@ -189,3 +189,29 @@ def test_the_standard_library_is_as_it_was_afterwards():
     broken(CORRECT["a polling thread"], schedules=5)
     assert before[:3] == (threading.Lock, threading.Thread.start, random.getstate())
     assert threading.active_count() <= before[3]
+
+
+class LeavesItLocked(Bare):
+    """The last of two that overlap keeps the lock, and everybody is answered."""
+
+    def __init__(self):
+        super().__init__()
+        self.lock, self.arrived, self.served, self.overlapped = Lock(), [], 0, False
+
+    def balance(self, account_id):
+        with self.lock:
+            return self.balances[account_id]
+
+    def transfer(self, *args):
+        self.arrived.append(args)
+        self.lock.acquire()
+        super().transfer(*args)
+        self.served += 1
+        last, keep = self.served == len(self.arrived), self.overlapped
+        self.overlapped = not last
+        if not (last and keep):
+            self.lock.release()
+
+
+def test_a_lock_that_is_still_held_at_rest_is_found():
+    assert broken(LeavesItLocked, SWAP) == ["OUTCOME-PROGRESS"]

@@ -40,8 +40,7 @@ class Caller:
         self.given_up = False
         self.observes = self.races = False
         if actor is not None:
-            bystander = actor.sim.bystander
-            self.observes = actor.number == OBSERVER or bool(bystander and bystander.host)
+            self.observes = actor.number == OBSERVER or actor.sim.host is not None
             self.races = not (self.observes or actor.number == DIRECTOR or actor in _connecting)
 
     @property

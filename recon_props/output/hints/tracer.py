@@ -36,7 +36,7 @@ from recon_props.output.hints.trail import (
 
 #: Events that a trail keeps. An endless loop has no more to tell, and a ring of 50 fits.
 MAX_EVENTS = 20_000
-#: Of the observer's events only the latest matter: they are the reading that failed the check.
+#: Events of the observer's that it keeps.
 _READER_EVENTS = 2_000
 _LONGEST_VALUE = 2_000
 _IS_SQL = re.compile(
@@ -58,7 +58,7 @@ class _Call:
     def __init__(self, tracer: Tracer, frame: FrameType, texts: list[str], job: int | None) -> None:
         self.tracer, self.job, self.number = tracer, job, next(tracer.ticks)
         self.lines = tracer.code_of(frame.f_code.co_filename)
-        self.accounts = tuple(text for text in texts if text in tracer.history.script.ids)
+        self.accounts = tuple(text for text in texts if text in tracer.history.script.index)
         self.relays = any(map(_IS_SQL.match, texts))
         #: The event of the statement that it is running.
         self.running: Event | None = None
@@ -97,6 +97,8 @@ class Tracer:
         self.ticks = itertools.count()
         self.closed = False
         self.on_event: Listener | None = None
+        #: Only the reading that fails the check matters, and a crowd's others are most of the work.
+        self.follows_reader = False
         self._events: dict[int, Event] = {}
         self._broken: int | None = None
         self._readings: deque[int] = deque()
@@ -159,13 +161,15 @@ class Tracer:
     def is_telling(self, value: object) -> bool:
         """Could it be a key, a query, or an order of accounts?"""
         if type(value) is list or type(value) is tuple:
-            ids = self.history.script.ids
+            ids = self.history.script.index
             return len(value) > 1 and all(type(item) is str and item in ids for item in value)
         return type(value) is str and 0 < len(value) < _LONGEST_VALUE
 
     def _enter(self, frame: FrameType) -> _Call | None:
         if isinstance(frame.f_trace, _Call):  # a generator goes on
             return frame.f_trace
+        if not self.follows_reader and (actor := current()) and actor.number == OBSERVER:
+            return None
         if frame.f_code.co_name.startswith("<") and frame.f_code.co_name != "<lambda>":
             return None
         given = [value for name, value in frame.f_locals.items() if name != "self"]
@@ -189,7 +193,7 @@ class Tracer:
         actor, calls = current(), list(_calls(frame))
         if actor is None or actor.sim.aborting or not calls:
             return None
-        aside = actor.sim.bystander is not None and actor.sim.bystander.host is not None
+        aside = actor.sim.host is not None
         number = OBSERVER if aside else actor.number
         own = [a for a in self.history.flying if a.client == number or number < 0]
         job = self.history.attempts.index(own[0]) if len(own) == 1 else None
@@ -267,5 +271,5 @@ def _calls(innermost: FrameType) -> Iterator[tuple[_Call, Frame]]:
         if isinstance(call, _Call) and (code := call.lines.get(frame.f_lineno)):
             traits = call.accounts, call.relays, bool(function.co_flags & _YIELDS)
             yield call, Frame(call.number, function.co_name, code.line, code, *traits)
-        elif function.co_qualname in ("Aside.run", "Handle._run"):
+        elif function.co_qualname in ("Aside.run", "Handle._run", "SimLoop._resume"):
             return
