@@ -4,6 +4,7 @@ python tests/benchmarks/shadow_intake.py [--rows 1000000] [--repeat 3] [--only W
 """
 
 import argparse
+import os
 import re
 import shutil
 import statistics
@@ -60,12 +61,13 @@ def cases(rows):
 
 
 def seconds(path, line):
+    """On the clock, and of CPU."""
     shutil.rmtree("store", ignore_errors=True)
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), sum(os.times()[2:4])
     done = command("ingest", path, "--store", "store")
     took = time.perf_counter() - start
     assert re.search(f":( row )?{line}:", done.stderr) if line else not done.returncode, done.stderr
-    return took
+    return took, sum(os.times()[2:4]) - cpu
 
 
 if __name__ == "__main__":
@@ -79,5 +81,6 @@ if __name__ == "__main__":
             if options.only in name:
                 path = Path(f"given{suffix}")
                 path.write_bytes(make())
-                took = statistics.median(seconds(path, line) for _ in range(options.repeat))
-                print(f"{name:<34}{took:6.2f} s")
+                runs = [seconds(path, line) for _ in range(options.repeat)]
+                took, cpu = map(statistics.median, zip(*runs, strict=True))
+                print(f"{name:<34}{took:6.2f} s {cpu:6.2f} s CPU")
