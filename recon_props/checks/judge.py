@@ -42,6 +42,8 @@ class Finding:
 class Judge:
     def __init__(self, history: History) -> None:
         self.findings: dict[str, Finding] = {}
+        #: The local checks that applied to some view.
+        self.checked: set[str] = set()
         self.stamps = Stamps(history)
         self.phase = SET_UP
         self.step = 0

@@ -34,7 +34,7 @@ class Actor:
 
     __slots__ = (
         *("acquired", "baton", "deadline", "done", "fresh", "job", "joiners", "laps", "number"),
-        *("peeking", "plan", "quiet", "sim", "site", "timed_out", "timeout", "waiting", "yields"),
+        *("peeking", "plan", "quiet", "sim", "site", "timed_out", "used_up", "waiting", "yields"),
     )
 
     def __init__(self, sim: Simulation, number: int, baton: Any, quiet: bool = False) -> None:
@@ -52,10 +52,10 @@ class Actor:
         #: It has done nothing since its last point, so the next one would be an empty step.
         self.fresh = True
         self.done = False
-        #: What it is parked on, for how long, and until when.
+        #: What it is parked on, and until when: by the clock, and by `Simulation.waited_out`.
         self.waiting: object = None
-        self.timeout: float | None = None
         self.deadline: float | None = None
+        self.used_up = 0.0
         self.timed_out = False
         #: The step in which it last took a lock.
         self.acquired = -1

@@ -37,7 +37,7 @@ _sites: dict[tuple[str, int], Site] = {}
 
 
 class TaskActor(Actor):
-    __slots__ = ("cancelling", "handle", "parked", "sleep", "task")
+    __slots__ = ("cancelling", "handle", "parked", "seconds", "sleep", "task")
 
     def __init__(self, sim: Simulation, number: int) -> None:
         super().__init__(sim, number, sim.director.baton, quiet=True)
@@ -46,6 +46,8 @@ class TaskActor(Actor):
         #: What lets the task go on: its context, a callback, and that one's arguments.
         self.handle: tuple[Any, ...] | None = None
         self.sleep: asyncio.TimerHandle | None = None
+        #: The length of that sleep, until the task is next chosen.
+        self.seconds = 0.0
         self.parked: object = None
         #: A cancellation is on its way, and arrives when the actor is next chosen.
         self.cancelling = False
@@ -64,7 +66,7 @@ class SimLoop(asyncio.BaseEventLoop):
         self._next: TaskActor | None = None
         self._queue: deque[tuple[TaskActor, bool]] = deque()
         self._callbacks: deque[asyncio.Handle] = deque()
-        #: When each is due, its place in the order of making, itself, and its length.
+        #: When each is due, its place in the order of making, itself, and its `used_up`.
         self._timers: list[tuple[float, int, asyncio.TimerHandle, float]] = []
         self._order = itertools.count()
         self._executor: ThreadPoolExecutor | None = None
@@ -136,8 +138,8 @@ class SimLoop(asyncio.BaseEventLoop):
 
     def _step(self, actor: TaskActor) -> Actor:
         sim = actor.sim
-        if actor.timeout is not None:
-            seconds, actor.timeout = actor.timeout, None
+        if seconds := actor.seconds:
+            actor.seconds = 0.0
             if actor.sleep and not (actor.handle or actor.cancelling) and outlast(sim, seconds):
                 sim.dirty = True
                 sim.end_step(actor)
@@ -217,13 +219,13 @@ class SimLoop(asyncio.BaseEventLoop):
             if not (handle := self._callbacks.popleft()).cancelled():
                 handle._run()
 
-    def fire_timer(self, before: float, longest: float, resting: bool) -> bool:
-        """Fire the earliest timer, if it is due by `before` and shorter than `longest`."""
+    def fire_timer(self, before: float, waited: float, resting: bool) -> bool:
+        """Fire the earliest timer, if it is due by `before` and used up before `waited`."""
         assert self.sim is not None
         timers = self._timers
         while timers and timers[0][2].cancelled():
             heapq.heappop(timers)
-        if self.busy or not timers or timers[0][0] > before or timers[0][3] >= longest:
+        if self.busy or not timers or timers[0][0] > before or timers[0][3] >= waited:
             return False
         self._fired_at_rest = self._fired_at_rest + 1 if resting else 0
         if self._fired_at_rest > self.sim.patience:
@@ -283,9 +285,10 @@ class SimLoop(asyncio.BaseEventLoop):
     ) -> asyncio.TimerHandle:
         handle = asyncio.TimerHandle(when, callback, args, self, context)
         if callback is _END_OF_SLEEP and self.busy is not None:
-            self.busy.sleep, self.busy.timeout = handle, when - self.time()
-        else:
-            heapq.heappush(self._timers, (when, next(self._order), handle, when - self.time()))
+            self.busy.sleep, self.busy.seconds = handle, when - self.time()
+        elif self.sim is not None:
+            used_up = self.sim.waited_out + when - self.time()
+            heapq.heappush(self._timers, (when, next(self._order), handle, used_up))
         return handle
 
     def time(self) -> float:

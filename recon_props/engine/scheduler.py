@@ -101,6 +101,8 @@ class Simulation:
     struck: bool = False
     struck_thread: bool = False
     slept: float = 0.0
+    #: The part of it in which nobody but the sleeper could run.
+    waited_out: float = 0.0
     progress_at: int = 0
     progress_count: int = 0
     quiet_laps: int = 0
@@ -286,8 +288,9 @@ class Simulation:
     def park(self, actor: Actor, waiting: object, timeout: float | None = None) -> bool:
         """Wait until `wake`, which gives True, or until the timeout fires."""
         actor.waiting, actor.timed_out, actor.laps = waiting, False, 0
-        actor.deadline = None if timeout is None else self.elapsed + timeout
-        actor.timeout = timeout
+        actor.deadline = None
+        if timeout is not None:
+            actor.deadline, actor.used_up = self.elapsed + timeout, self.waited_out + timeout
         if actor in self.runnable:
             self.runnable.remove(actor)
         self.dirty = self.dirty or not actor.quiet

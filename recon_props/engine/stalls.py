@@ -45,16 +45,18 @@ def unblock(sim: Simulation) -> None:
 
 
 def outlast(sim: Simulation, seconds: float) -> bool:
-    """The running actor sleeps for `seconds`. If nobody else can run, a shorter timeout fires.
+    """The running actor sleeps for `seconds`. If nobody else can run, that uses up timeouts.
 
-    Its whole length must be shorter, since other sleepers move the clock by leaps.
+    No other sleep counts towards them, since a sleeper may wake early and leap the clock.
     """
-    alone = len(sim.runnable) == 1 and sim.host is None
-    return alone and seconds > 0 and _time_out(sim, longest=seconds)
+    if len(sim.runnable) > 1 or sim.host is not None or seconds <= 0:
+        return False
+    sim.waited_out += seconds
+    return _time_out(sim, waited=sim.waited_out)
 
 
-def _time_out(sim: Simulation, latest: float = math.inf, longest: float = math.inf) -> bool:
-    """Fire the earliest timeout, if it is due by `latest` and shorter than `longest`."""
+def _time_out(sim: Simulation, latest: float = math.inf, waited: float = math.inf) -> bool:
+    """Fire the earliest timeout, if it is due by `latest` and used up before `waited`."""
     resting = not sim.clients and sim.director.waiting is REST
     due = [
         (actor.deadline, index)
@@ -63,10 +65,10 @@ def _time_out(sim: Simulation, latest: float = math.inf, longest: float = math.i
         if actor.number != OBSERVER and not (resting and actor.yields > sim.patience)
     ]
     deadline, index = min(due, default=(math.inf, 0))
-    if sim.loop is not None and sim.loop.fire_timer(min(deadline, latest), longest, resting):
+    if sim.loop is not None and sim.loop.fire_timer(min(deadline, latest), waited, resting):
         return True
     actor = sim.actors[index]
-    if not due or deadline > latest or (actor.timeout or 0) >= longest:
+    if not due or deadline > latest or actor.used_up >= waited:
         return False
     sim.slept += max(0.0, deadline - sim.elapsed)
     actor.timed_out = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any, TextIO
 
@@ -14,6 +15,9 @@ from recon_props.output.artifacts import Filed, shown
 from recon_props.output.report import headline, report_path
 from recon_props.output.results import NO_LEDGER, NONDETERMINISM, PASS, Overview, Run, Violation
 from recon_props.output.story import printable, tell
+
+#: A log gets a line of progress this often, since some CI services end a job that says nothing.
+QUIET_SECONDS = 30
 
 
 class Terminal:
@@ -32,6 +36,7 @@ class Terminal:
         )
         self._task = self._progress.add_task("importing the ledger", total=None)
         self._lock = threading.Lock()
+        self._spoke = time.monotonic()
 
     def __enter__(self) -> Terminal:
         self._progress.start()
@@ -44,6 +49,7 @@ class Terminal:
     def say(self, text: str = "", style: str = "") -> None:
         with self._lock:
             self._console.print(Text(text, style), soft_wrap=True)
+            self._spoke = time.monotonic()
 
     def began(self, overview: Overview, shards: int) -> None:
         count = len(overview.patterns)
@@ -54,6 +60,8 @@ class Terminal:
 
     def advanced(self, pattern: str) -> None:
         self._progress.update(self._task, advance=1, description=pattern)
+        if self._progress.disable and time.monotonic() - self._spoke >= QUIET_SECONDS:
+            self.say(f"  {self._progress.tasks[0].percentage:.0f}% searched")
 
     def found(self, failure: Any) -> None:
         self.say(printable(f"Found {failure.check} under {failure.pattern}; shrinking"), "red")

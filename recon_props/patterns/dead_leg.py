@@ -8,7 +8,7 @@ from dataclasses import replace
 from recon_strategies import Choices
 
 from recon_props.engine.faults import DROPPED_WRITE, WRITE_ERROR
-from recon_props.ledger.scenario import LEG_FAULTS, Fault, Scenario, read
+from recon_props.ledger.scenario import LEG_FAULTS, LOST_LEG, Fault, Scenario, read
 from recon_props.ledger.workload import Workload
 from recon_props.patterns.canonical import CanonicalPattern
 
@@ -31,6 +31,9 @@ class DeadLeg(CanonicalPattern):
                     yield cast.scenario(held, [[failing, other]])
                     if count == 1 and (at == 2 or kind not in LEG_FAULTS):
                         yield cast.scenario(held, [[failing], [other]])
+        if cast.can_split and LOST_LEG in workload.faults(*FAULTS):  # within any tolerance
+            payment = cast.pay("alice", [shares[0], ("carol", cast.unit)])
+            yield cast.scenario(held, [[replace(payment, fault=Fault(LOST_LEG, 3))]])
 
     def begin(self, choose: Choices) -> None:
         self.set_stage(choose)

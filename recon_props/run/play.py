@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
 from inspect import isawaitable
-from itertools import repeat
-from operator import attrgetter, is_not
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Self
 
-from recon_props.checks import local, outcomes
+from recon_props.checks import outcomes
 from recon_props.checks.check import PROGRESS, Mismatch
 from recon_props.checks.judge import RACE, REST, Finding, Judge
 from recon_props.engine import threads
 from recon_props.engine.actors import DIRECTOR, Abort
-from recon_props.engine.aside import Aside, PatientAside, WouldWait, run_now
+from recon_props.engine.aside import run_now
 from recon_props.engine.loop import LOOP
 from recon_props.engine.policies import Policy
 from recon_props.engine.sites import Site
@@ -29,15 +27,10 @@ from recon_props.ledger.observer import Observer
 from recon_props.ledger.scenario import Operation, Scenario, Turn
 from recon_props.ledger.script import Order, Script
 from recon_props.ledger.view import View
+from recon_props.run.watch import Watch
 
 if TYPE_CHECKING:
     from recon_props.run.simulator import Simulator
-
-#: Balances that an observer with a thread or task of its own reads in one race. Only a crowd
-#: gets there; its later steps count as not observed, and it is judged at rest.
-MAX_COSTLY_READS = 600
-
-T = TypeVar("T")
 
 
 class Play:
@@ -66,13 +59,6 @@ class Play:
         self.turns: list[tuple[int, int, bool]] = []
         self.stuck: Stuck | None = None
         self.unseen = 0
-        #: The local checks that applied to some view, and those that the baseline itself breaks.
-        self.checked: set[str] = set()
-        self._muted: set[str] = set()
-        self._seen: tuple[list[Any], int] | None = None
-        self._hidden_since: int | None = None
-        self._aside: Aside | None = None
-        self._reads = 0
         self.ledger: Any = None
 
     def run(self) -> Self:
@@ -84,16 +70,16 @@ class Play:
         if simulator.is_async:
             LOOP.attach(sim)
         try:
-            self._do(self._set_up())
+            self.simulator.complete(self._set_up())
             sim.settle()
             if not (self.void or self.findings or self.at_rest_only or script.starts_sound):
-                self._look_at_rest()
+                self.watch.at_rest()
                 script.starts_sound = simulator.is_plain and not (self.findings or sim.rng)
             if not (self.void or self.judge.blocked):
                 self._race()
                 if self._rest():
                     sim.settle()
-                    self._look_at_rest()
+                    self.watch.at_rest()
         except Abort:
             self._note_abort()
         finally:
@@ -102,18 +88,15 @@ class Play:
                     self._close()
             finally:
                 sim.close()
-                self._aside = None
         if sim.failure is not None:
             raise sim.failure
         return self
-
-    def _do(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        return LOOP.run(coroutine) if self.simulator.is_async else run_now(coroutine)
 
     async def _set_up(self) -> None:
         ledger = self.ledger = await self.simulator.new_ledger()
         self.clients = Clients(self.sim, ledger, self.history)
         self.observer = Observer(self.sim, ledger, self.history)
+        self.watch = Watch(self.simulator, self.observer, self.judge)
         for account in self.script.opened:
             try:
                 if (opened := ledger.open_account(account)) is not None and isawaitable(opened):
@@ -133,7 +116,7 @@ class Play:
                 self.void = not self.findings
                 return
         if self.simulator.local.checks:
-            self._muted = self.simulator.excused_at(self._blank_view())
+            self.watch.muted = self.simulator.excused_at(self._blank_view())
         if self.script.before:
             await self.clients.perform(self.script.before)
 
@@ -148,15 +131,12 @@ class Play:
             else:
                 sim.spawn(number, partial(_perform, self.clients, orders))
         if not self.at_rest_only:
-            self._aside = PatientAside(sim) if simulator.reads_need_care else Aside(sim)
-            sim.watch = self._watch
+            self.watch.begin()
         self.judge.phase, self.raced = RACE, True
         self.racing()
         sim.race(len(self.script.clients), self.policy)
         self._end_race()
-        if self._aside is not None:
-            self._aside.finish()
-            sim.settle()
+        self.watch.finish()
         self.resting()
 
     def racing(self) -> None:
@@ -167,105 +147,16 @@ class Play:
 
     def _end_race(self) -> None:
         sim = self.sim
-        sim.watch = sim.record = sim.blind_while = None
-        self.observer.forget_doors()
+        sim.record = None
         ended = bool(sim.turns) and sim.turns[-1][0] == DIRECTOR
         self.turns = sim.turns[: len(sim.turns) - ended]
         self.trace = sim.trace[: len(sim.trace) - ended]
-        if self._reads > MAX_COSTLY_READS and self._hidden_since is not None:
-            self.unseen += len(self.trace) - self._hidden_since
-        self.unseen = len(self.trace) if self.at_rest_only else self.unseen + sim.unseen
+        self.unseen = self.watch.end(len(self.trace))
         self.judge.phase, self.judge.step = REST, len(self.trace)
-
-    def _watch(self) -> None:
-        """The observer's turn, after a step that may have written."""
-        sim, aside = self.sim, self._aside
-        assert aside is not None
-        step = self.judge.step = len(sim.trace)
-        if self._hidden_since is not None and sim.blind_while is None:
-            self.unseen += step - self._hidden_since
-        site, was_hidden, self._hidden_since = sim.trace[-1], self._hidden_since is not None, step
-        if was_hidden and site.loops:
-            sim.dirty = True  # a spinner shows nothing new; look after the next step
-            return
-        in_memory = site.stores and not site.detail and self.simulator.reads_memory
-        if in_memory or not self.observer.is_current:
-            self._reads += 0 if aside.actor.peeking else len(self.script.ids)
-            if self._reads > MAX_COSTLY_READS or not aside.run(self.observer.read):
-                return
-        if sim.blind_while is not None and sim.is_shut(sim.blind_while):
-            self.unseen += 1
-            return
-        view = self._judge_reading(at_rest=False)
-        if view.whole:
-            self._hidden_since = None
-            if self.simulator.local.checks and aside.run(partial(self._try_local, view)):
-                self._note_local()
-
-    def _judge_reading(self, at_rest: bool) -> View:
-        seen = self.observer.reading, len(self.history.events)
-        view = self.judge.view
-        if (
-            view is None
-            or seen != self._seen
-            or (at_rest and (view.lagging or self.observer.error))
-        ):
-            self._seen = seen
-            return self.simulator.exactly(self._judge_view, at_rest)
-        view.at_rest = at_rest
-        return view
-
-    def _judge_view(self, at_rest: bool) -> View:
-        try:
-            view = self.observer.view(at_rest)
-        except CannotRun as error:
-            self.sim.halt(error)
-        self.judge.look(view, self.sim.elapsed)
-        return view
-
-    async def _try_local(self, view: View) -> None:
-        """These may call the ledger, so they run as a reader; and may be thrown away as one."""
-        self._local: list[tuple[str, Mismatch | None]] = []
-        for check in self.simulator.local.checks:
-            if check.id not in self._muted:
-                try:
-                    applied, mismatch = local.judge(check, view)
-                except WouldWait:
-                    continue
-                except CannotRun as error:
-                    self.sim.halt(error)
-                if applied:
-                    self._local.append((check.id, mismatch))
-
-    def _note_local(self) -> None:
-        for check, mismatch in self._local:
-            self.checked.add(check)
-            self.judge.note(check, [mismatch] if mismatch else [])
-
-    def _read_at_rest(self) -> None:
-        simulator, observer = self.simulator, self.observer
-        if simulator.is_async and simulator.knows_reads and not simulator.reads_need_care:
-            # Such reads need no task, unless one must wait.
-            (self._aside or Aside(self.sim)).run(observer.read)
-            if all(map(is_not, observer.reading, repeat(None))):
-                return
-        self._do(observer.read())
-
-    def _look_at_rest(self) -> View:
-        self._read_at_rest()
-        view = self._judge_reading(at_rest=True)
-        self.judge.rest()
-        if (failed := self.observer.error) is not None:
-            answers = Mismatch(f"{failed[0]} answers at rest", f"it raised {failed[1]}")
-            self.judge.note(PROGRESS, [answers])
-        elif self.simulator.local.checks:
-            self._do(self._try_local(view))
-            self._note_local()
-        return view
 
     def _rest(self) -> bool:
         """Judge the answers, and try again what failed. Was anything tried?"""
-        view, troubled = self._look_at_rest(), self.history.troubled
+        view, troubled = self.watch.at_rest(), self.history.troubled
         if not troubled or self.judge.blocked or not self.script.predictable:
             return False
         if not self.sim.struck_thread:  # else the fault may have struck any of them
@@ -275,7 +166,7 @@ class Play:
             if not self.judge.blocked and exactly(outcomes.is_affordable, self.history, posting):
                 retried = True
                 order = Order(Operation("post", posting.legs, posting.key), posting)
-                attempt = self._do(self._send_alone(order))
+                attempt = self.simulator.complete(self._send_alone(order))
                 self._judge_answers([attempt], repeats_excused=False)
                 if attempt.outcome not in (ACKNOWLEDGED, REFUSED):
                     break  # its effect is unknown, and so is what is affordable now
@@ -317,7 +208,7 @@ class Play:
                 await finish(closed)
 
         try:
-            self._do(close())
+            self.simulator.complete(close())
         except Abort:
             if self.sim.stuck is not None and not self.findings:
                 self.sim.failure = CannotRun(f"close() never returns: {self.sim.stuck}")

@@ -112,8 +112,8 @@ class Search:
         tally.unexplained += history.unexplained
         if play.judge.stamps.sources:
             tally.time_sources.update(play.judge.stamps.sources)
-        if play.checked:
-            tally.checked |= play.checked
+        if play.judge.checked:
+            tally.checked |= play.judge.checked
         for attempt in history.troubled + history.flying:
             if attempt.fault is None:
                 tally.failed_calls += attempt.outcome == UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 import decimal
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextvars import Context
 from typing import Any, TypeVar
 
@@ -121,6 +121,10 @@ class Simulator:
         """Plays are made inside `job`."""
         return self.session.run(job)
 
+    def complete(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Run `coroutine` for the director of a schedule."""
+        return LOOP.run(coroutine) if self.is_async else run_now(coroutine)
+
     def script(self, scenario: Scenario) -> Script:
         return self.exactly(Script, scenario, self.abilities, self.local.most)
 
@@ -192,10 +196,9 @@ class Simulator:
         try:
             with self.session.discovering():
                 sim.profile = sys.getprofile()
-                if not self.is_async:
-                    return run_now(look())
-                LOOP.attach(sim)
-                return LOOP.run(look())
+                if self.is_async:
+                    LOOP.attach(sim)
+                return self.complete(look())
         except Abort:
             stuck = f"{defined_at(self.factory)}: making the ledger never ends: {sim.stuck}"
             raise sim.failure or CannotRun(stuck) from None

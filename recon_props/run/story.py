@@ -80,10 +80,11 @@ class Narrated(Play):
     def racing(self) -> None:
         self._set_up_lines, self._told = self._passed(), len(self.history.events)
         self.sim.record = self._record
+        self.sim.watch = self.sim.watch and self._watch
 
     def _watch(self) -> None:
         self._tracer.follows_reader = len(self.sim.trace) == self.finding.step
-        super()._watch()
+        self.watch.after_step()
 
     def _record(self, actor: Actor) -> None:
         sim, history = self.sim, self.history

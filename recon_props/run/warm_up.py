@@ -136,9 +136,12 @@ class _Compared(Play):
 
     moved = False
 
+    def racing(self) -> None:
+        self.sim.watch = self._watch
+
     def _watch(self) -> None:
         stood, before = self.observer.is_current, self.observer.reading
-        super()._watch()
+        self.watch.after_step()
         self.moved |= stood and self.observer.reading != before
 
 

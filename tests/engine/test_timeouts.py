@@ -1,4 +1,4 @@
-"""A timeout that is shorter than the sleep which it waits out does fire, and a longer one not."""
+"""A timeout that is shorter than the sleeps which it waits out does fire, and a longer one not."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from recon_props import Rejected
+from recon_props import Rejected, Scenario, transfer
 from tests.ledgers import SWAP, Bare, broken
 
 OVERDRAWN = "LEDGER-NON-NEGATIVE-BALANCE"
@@ -74,6 +74,13 @@ def on_tasks(timeout, careful):
 @pytest.mark.parametrize("wallet", [on_threads, on_tasks])
 def test_going_on_without_the_lock_is_found(wallet):
     assert OVERDRAWN in broken(wallet(0.01, careful=None))
+
+
+@pytest.mark.parametrize("wallet", [on_threads, on_tasks])
+def test_the_sleeps_of_a_queue_add_up(wallet):
+    queue = Scenario({"alice": "60", "bob": "0"}, [[transfer("alice", "bob", "10")]] * 8)
+    assert OVERDRAWN in broken(wallet(0.27, careful=None), queue)
+    assert not broken(wallet(0.37, careful=None), queue)
 
 
 @pytest.mark.parametrize("wallet", [on_threads, on_tasks])

@@ -1,0 +1,25 @@
+"""What the sweeps find with no drawn example, and so for every seed."""
+
+from decimal import Decimal
+
+import pytest
+
+from recon_props import LedgerSpec, Rejected
+from recon_props.zoo.threads.unbalanced_posting import TrustsTheLegs
+from tests.zoo.harness import search, subject_of
+
+OUT_OF_BALANCE = ["LEDGER-CONSERVATION", "LEDGER-DOUBLE-ENTRY", "OUTCOME-EXACTLY-ONCE"]
+
+
+@pytest.mark.parametrize(("tolerance", "checks"), [("0.01", OUT_OF_BALANCE), ("0", [])])
+def test_a_posting_that_is_one_minor_unit_out(tolerance, checks):
+    class Tolerant(TrustsTheLegs):
+        spec = LedgerSpec()
+
+        def settle(self, seen, transaction):
+            if abs(sum(leg.signed for leg in transaction.legs)) > Decimal(tolerance):
+                raise Rejected("debits and credits differ")
+            return super().settle(seen, transaction)
+
+    failures, _ = search(subject_of(Tolerant), ["DEAD-LEG"])
+    assert sorted(failures) == checks
