@@ -26,7 +26,7 @@ bench:
 	$(PYTHON_313) -m venv .venv-313
 	.venv-313/bin/pip install --quiet --editable . --requirement $(PEERS)
 	$(PYTHON_311) -m venv .venv-311
-	.venv-311/bin/pip install --quiet --editable . --constraint $(PEERS) frontrun
+	.venv-311/bin/pip install --quiet --editable . --requirement $(PEERS)
 	.venv-313/bin/python -m tests.benchmarks.peers --frontrun-python .venv-311/bin/python
 
 $(BIN)/python:
