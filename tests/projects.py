@@ -55,6 +55,29 @@ DEBITS = "CONCURRENT-DEBITS-SAME-ACCOUNT"
 QUICK = ("--iterations", "10", "--pattern", DEBITS)
 
 
+def start(root, *words, module="recon_props", **env):
+    unset = ("GITHUB", "PYTEST_XDIST_WORKER")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *words],
+        cwd=root,
+        env={**inherited, **env},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def command(root, *words, typed="", **options):
+    with start(root, *words, **options) as process:
+        try:
+            out, err = process.communicate(typed, timeout=400)
+        finally:
+            process.terminate()
+    return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+
 class Project:
     def __init__(self, root, ledger="wallet:Fixed", settings="", domain="financial"):
         self.root = root
@@ -72,26 +95,11 @@ class Project:
         """`mine.py`, which has what wallet.py has; its line numbers start after two imports."""
         self.write("mine.py", "import os, time\nfrom wallet import *\n" + textwrap.dedent(source))
 
-    def start(self, *words, module="recon_props", **env):
-        unset = ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PYTEST_XDIST_WORKER")
-        inherited = {name: value for name, value in os.environ.items() if name not in unset}
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *words],
-            cwd=self.root,
-            env={**inherited, **env},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+    def start(self, *words, **options):
+        return start(self.root, *words, **options)
 
     def command(self, *words, **options):
-        with self.start(*words, **options) as process:
-            try:
-                out, err = process.communicate(timeout=400)
-            finally:
-                process.terminate()
-        return subprocess.CompletedProcess(words, process.returncode, out, err)
+        return command(self.root, *words, **options)
 
     def pytest(self, *words, **env):
         return self.command("-q", "-p", "no:cacheprovider", *words, module="pytest", **env)

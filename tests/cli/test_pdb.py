@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.onboarding.projects import QUICK, buggy_project, command, write
+from tests.onboarding.projects import QUICK, buggy_project, write
+from tests.projects import command
 
 
 @pytest.fixture(scope="module")

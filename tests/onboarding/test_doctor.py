@@ -12,7 +12,7 @@ from recon_props.zoo.catalog import pairs
 from recon_props.zoo.styles.books import Books
 from recon_props.zoo.styles.journal_only import JournalOnly
 from recon_props.zoo.styles.reentrant import Reentrant
-from tests.onboarding.projects import command
+from tests.projects import command
 
 ZOO = "recon_props.zoo.threads"
 

@@ -9,7 +9,8 @@ from recon_props.onboarding.init import initialise
 from recon_props.onboarding.templates import ADAPTER, SETTINGS, TEST
 from recon_props.project.settings import load_settings
 from tests.onboarding.banks import PROJECTS, django
-from tests.onboarding.projects import command, python, write
+from tests.onboarding.projects import write
+from tests.projects import command
 
 #: The canonical patterns take minutes on a database, and other tests hold them to it.
 ONE_PAYMENT = """```yaml
@@ -45,7 +46,7 @@ def test_a_template_says_what_to_fill_in_and_then_passes(tmp_path, stack):
     settings = tmp_path / "pyproject.toml"
     settings.write_text(f'{settings.read_text()}patterns = ["ONE-PAYMENT"]\n')
     write(tmp_path, {"test-strategy.md": ONE_PAYMENT})
-    done = python(tmp_path, "pytest", "--recon-iterations=2")
+    done = command(tmp_path, "--recon-iterations=2", module="pytest")
     assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
     assert not (tmp_path / "production").exists()
 

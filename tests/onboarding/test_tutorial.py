@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from tests.onboarding.projects import ADAPTER, BANK, FIX, QUICK, TUTORIAL, command, python, write
+from tests.onboarding.projects import ADAPTER, BANK, FIX, QUICK, TUTORIAL, write
+from tests.projects import command
 
 FAILURES = (Path(__file__).parents[2] / "docs" / "failures.md").read_text("utf-8")
 
@@ -18,9 +19,7 @@ def status_of(root, session):
     (program, *words), shown = session[0].split(), session[1:]
     typed = "".join(f"{line[6:]}\n" for line in shown if line.startswith("(Pdb) "))
     words += QUICK if words == ["run"] else ()
-    done = (
-        command(root, *words, typed=typed) if program != "pytest" else python(root, program, *words)
-    )
+    done = command(root, *words, typed=typed, module=program.replace("-", "_"))
     for line in shown:
         if not line.startswith("(Pdb) "):
             assert line.removesuffix("...") in done.stdout, done.stdout + done.stderr

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from recon_props.output.github import MAX_SUMMARY_BYTES, publish
 from recon_props.zoo.threads.double_spend import PAIR
-from tests.onboarding.projects import BANK, QUICK, buggy_project, command
+from tests.onboarding.projects import BANK, QUICK, buggy_project
 from tests.output.runs import run_of
+from tests.projects import command
 from tests.zoo.found import found
 
 
