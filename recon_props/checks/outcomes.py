@@ -53,6 +53,8 @@ def _answers(history: History, index: int) -> str:
         for posting, attempts in history.by_posting.items()
         if any(at == index for at, _ in posting.effect)
     ]
+    if len(said) > _LISTED:  # what was simply acknowledged says least
+        said.sort(key=lambda answer: answer.endswith(ACKNOWLEDGED) and " then " not in answer)
     more = [f"and {len(said) - _LISTED} more"] if len(said) > _LISTED else []
     return ", ".join(said[:_LISTED] + more) or "no posting touches it"
 

@@ -34,7 +34,7 @@ class Actor:
 
     __slots__ = (
         *("acquired", "baton", "deadline", "done", "fresh", "job", "joiners", "laps", "number"),
-        *("peeking", "plan", "quiet", "sim", "site", "timed_out", "used_up", "waiting", "yields"),
+        *("peeking", "plan", "quiet", "sim", "site", "timeouts", "used_up", "waiting", "yields"),
     )
 
     def __init__(self, sim: Simulation, number: int, baton: Any, quiet: bool = False) -> None:
@@ -56,7 +56,8 @@ class Actor:
         self.waiting: object = None
         self.deadline: float | None = None
         self.used_up = 0.0
-        self.timed_out = False
+        #: How many of its waits have timed out.
+        self.timeouts = 0
         #: The step in which it last took a lock.
         self.acquired = -1
         #: Loop laps and sleeps since it last gave way, and how often it has given way.

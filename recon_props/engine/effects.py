@@ -94,6 +94,25 @@ def reads_then_writes(statement: ast.stmt, private: Set[str]) -> bool:
     return bool(written) and (bool(written & read - {None}) or "()" in read)
 
 
+def changes_what_it_reads(call: ast.Call) -> bool:
+    """Is it like `x.update({k: x[k] + z})` or `setattr(x, "y", x.y + z)`?"""
+    match call:
+        case ast.Call(func=ast.Attribute(attr=name, value=owner)) if name in _CONTAINER_CHANGES:
+            given = call.args
+        case ast.Call(func=ast.Name(id="setattr"), args=[owner, _, *given]):
+            pass
+        case _:
+            return False
+    read = {_holder(node) for part in (*given, *call.keywords) for node in ast.walk(part)}
+    return _holder(owner) in read - {None, "()"}
+
+
+def is_more_than_a_key(function: ast.Lambda) -> bool:
+    """A lambda that only picks from its arguments, as a sort key does, needs no point."""
+    takes = any(isinstance(node, ast.arg) for node in ast.walk(function.args))
+    return not takes or any(isinstance(node, ast.Call) for node in ast.walk(function.body))
+
+
 def _holder(node: ast.AST) -> str | None:
     """The name under which a value is kept: `y` for `x.y` and for `x.y[k]`; `()` for a call."""
     if isinstance(node, ast.Subscript):

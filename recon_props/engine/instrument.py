@@ -200,12 +200,15 @@ def _load(path: str, spec: object) -> _File:
             return file
         file.words = rewritten.words
         INSTRUMENTED.add(path)
-        pending = [rewritten.code]
+        pending, named = [rewritten.code], set()
         while pending:
             code = pending.pop()
             pending += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-            if LIVE in code.co_names or LOOP in code.co_names:
+            if _key(code) in named:  # two lambdas on one line, which we could mistake
+                file.functions.pop(_key(code), None)
+            elif LIVE in code.co_names or LOOP in code.co_names:
                 file.functions[_key(code)] = code
+            named.add(_key(code))
     return _files[path]
 
 

@@ -287,7 +287,7 @@ class Simulation:
 
     def park(self, actor: Actor, waiting: object, timeout: float | None = None) -> bool:
         """Wait until `wake`, which gives True, or until the timeout fires."""
-        actor.waiting, actor.timed_out, actor.laps = waiting, False, 0
+        actor.waiting, actor.laps, timeouts = waiting, 0, actor.timeouts
         actor.deadline = None
         if timeout is not None:
             actor.deadline, actor.used_up = self.elapsed + timeout, self.waited_out + timeout
@@ -297,9 +297,9 @@ class Simulation:
         self.end_step(actor)
         self.switch(actor, True)
         actor.waiting = actor.deadline = None
-        if actor.timed_out:
+        if actor.timeouts > timeouts:
             actor.laps = SPIN_LAPS  # if it tries again, others go first
-        return not actor.timed_out
+        return actor.timeouts == timeouts
 
     def wake(self, actor: Actor) -> None:
         if actor.waiting is not None and not actor.done:

@@ -27,6 +27,8 @@ BLOCKED_SECONDS = 4.0
 #: Seconds that one step may run, in code without points, before we give up on it.
 STEP_SECONDS = 120.0
 _TICK, _SUSPICIOUS = 0.05, 1.0
+#: Below this share of a processor, a step waits more than it works.
+_IDLE = 0.1
 _GARBAGE = 10_000
 
 T = TypeVar("T")
@@ -116,7 +118,8 @@ class Session:
         wall, cpu = real_monotonic(), time.process_time()
         while not finished.acquire(timeout=_TICK):
             before, wall, cpu = (wall, cpu), real_monotonic(), time.process_time()
-            if cpu - before[1] < 0.7 * ACTIVITY.own_share * (wall - before[0]):
+            busy = (cpu - before[1]) / max(wall - before[0], _TICK)
+            if busy < 0.7 * ACTIVITY.own_share:
                 # Starved. Chance keeps two processes from moving together for ever.
                 self.pool.move(int(wall * 1e6) % 7)
             if (sim := self.sim) is None or sim.closed:
@@ -127,11 +130,14 @@ class Session:
             stepless = stepless + _TICK if step == last_step else 0.0
             # A frame that we held would keep the ledger's cursors, and their locks, alive.
             frame = self._running_frame() if stepless > _SUSPICIOUS else None
-            if frame is None or _debugging(frame):
+            if frame is None or _runs_in("bdb", frame):
                 stepless, still, place = min(stepless, _SUSPICIOUS), 0.0, None
                 continue
             last_place, place = place, (frame, frame.f_lasti)
-            still = still + _TICK if place == last_place else 0.0
+            # One long wait stays in its frame; many short ones leave the processor idle.
+            # Our drivers make short ones too, while a server starts.
+            polls = busy < _IDLE and not frame.f_code.co_filename.startswith(drivers.__path__[0])
+            still = still + _TICK if place == last_place or polls else 0.0
             if still > BLOCKED_SECONDS or stepless > STEP_SECONDS:
                 raise CannotRun(blocked_message(frame))
 
@@ -142,17 +148,25 @@ class Session:
         return sys._current_frames().get(running[0] or 0) if running else None
 
 
-def _debugging(frame: FrameType | None) -> bool:
-    while frame is not None and frame.f_globals.get("__name__") != "bdb":
+def _runs_in(module: str, frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_globals.get("__name__") != module:
         frame = frame.f_back
     return frame is not None
 
 
 def blocked_message(innermost: FrameType) -> str:
-    frame = user_frame(innermost) or innermost
+    """A thread that runs none of the user's code is named by the line that waits for it."""
+    others = (frame for ident, frame in sys._current_frames().items() if ident in ACTORS)
+    frame = next(filter(None, map(user_frame, (innermost, *others))), innermost)
+    where = f"{short_path(frame.f_code.co_filename)}:{frame.f_lineno}"
+    if _runs_in("asyncio.base_events", innermost):
+        return (
+            f"{where}: this waits in an event loop of the ledger's own, where the simulator cannot "
+            "see.\nMake the adapter's methods async def, and await the ledger's coroutines there."
+        )
     inside = f" (inside {innermost.f_code.co_qualname})" if frame is not innermost else ""
     return (
-        f"{short_path(frame.f_code.co_filename)}:{frame.f_lineno}: this call{inside} blocks where "
+        f"{where}: this call{inside} blocks where "
         "the simulator cannot see, as on a socket, a process or a lock of a C extension.\n"
         "In the adapter, replace what it waits for with a stand-in that answers at once."
     )

@@ -71,7 +71,7 @@ def _time_out(sim: Simulation, latest: float = math.inf, waited: float = math.in
     if not due or deadline > latest or actor.used_up >= waited:
         return False
     sim.slept += max(0.0, deadline - sim.elapsed)
-    actor.timed_out = True
+    actor.timeouts += 1
     actor.yields += 1
     sim.wake(actor)
     return True

@@ -43,6 +43,8 @@ class StoryStep:
     #: Where it took each lock that it holds after the step, and what it then waits for.
     holds: tuple[str, ...] = ()
     waits: str = ""
+    #: Did it begin with the end of a client's wait, because the time was up?
+    timed_out: bool = False
     #: Was the next step another's, although this actor could have gone on?
     preempted: bool = False
     fault: str = ""

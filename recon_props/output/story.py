@@ -21,7 +21,7 @@ _SQL_VERBS = frozenset(
 
 def tell(violation: Violation) -> str:
     before, after = alone(violation)
-    rows = [("start", _balances(violation.story.baseline))]
+    rows = [("start", _balances(_start(violation)))]
     rows += [("before", _called(call)) for call in before]
     middle = list(_race(violation))
     if len(middle) > _MOST_ROWS:
@@ -36,6 +36,15 @@ def tell(violation: Violation) -> str:
     width = max(len(label) for label, _ in rows)
     lines = [f"  {label:<{width}}  {printable(text)}".rstrip() for label, text in rows]
     return "\n".join([violation.title, *lines])
+
+
+def _start(violation: Violation) -> dict[str, str]:
+    """Each account's baseline, and how it differs from the plainest kind."""
+    start = dict(violation.story.baseline)
+    for name, kind in violation.scenario.accounts.items():
+        if traits := [*filter(None, (kind.currency, kind.type, "no floor" * kind.unlimited))]:
+            start[name] += f" ({', '.join(traits)})"
+    return start
 
 
 def alone(violation: Violation) -> tuple[list[Call], list[Call]]:
@@ -86,6 +95,8 @@ def _race(violation: Violation) -> Iterator[tuple[str, str]]:
         }
         shown = {**shown, **changed}
         texts = []
+        if step.timed_out:
+            texts.append("  -> its wait timed out")
         if step.operation and doing.get(step.actor) != step.operation:
             texts.append(step.operation)
             told = {each for each in told if each[0] != step.actor}

@@ -92,6 +92,7 @@ def _call(label: str, call: Call) -> _Row:
 def _step(number: int, step: StoryStep, begins: bool, held: Sequence[str]) -> _Row:
     notes = [("fault", f"fault: {step.fault}")] if step.fault else []
     notes += [("holds" + " again" * (at in held), f"holds the lock of {at}") for at in step.holds]
+    notes += [("waits", "its wait timed out")] if step.timed_out else []
     notes += [("half", "the write")] if step.line.detail == "write" else []
     notes += [("waits", f"waits for {step.waits}")] if step.waits else []
     notes += [("paused", "paused")] if step.preempted else []

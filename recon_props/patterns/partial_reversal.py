@@ -26,6 +26,8 @@ class PartialReversal(CanonicalPattern):
         # The payees are rich, so that a second refund is not hidden by a refusal.
         ample, bare = {"alice": 100, "bob": 100, "carol": 100}, {"alice": 100, "bob": 0, "carol": 0}
         yield cast.scenario(ample, [[sale, read("alice"), refund, refund]])
+        if workload.abilities.spec.idempotent:  # a late duplicate of what has been reversed
+            yield cast.scenario(ample, [[sale, refund, sale]])
         for kind in workload.faults(*FAULTS):
             yield cast.scenario(ample, [[reverse("sale", kind), refund]], [sale])
         yield cast.scenario(ample, [[refund], [refund]], [sale])

@@ -45,6 +45,7 @@ class Narrated(Play):
         self.steps: list[StoryStep] = []
         self._set_up_lines: tuple[Line, ...] = ()
         self._told = 0
+        self._timeouts: dict[Actor, int] = {}
         self._tracer = Tracer(
             self.history,
             self._name,
@@ -99,6 +100,8 @@ class Narrated(Play):
         struck += [a.fault for a in ended if a.fault and not a.plan.needs_site]
         holder = sim.held.get(actor.waiting)
         view = None if self.at_rest_only else self.judge.view
+        timed_out = actor.number > 0 and actor.timeouts > self._timeouts.get(actor, 0)
+        self._timeouts[actor] = actor.timeouts
         blind = sim.is_shut(sim.blind_while)
         self.steps.append(
             StoryStep(
@@ -126,6 +129,7 @@ class Narrated(Play):
                 else self._name(holder.number)
                 if holder
                 else "a signal",
+                timed_out=timed_out,
                 fault=str(struck[0]) if struck else "",
                 outcome=_outcome(ended[-1]) if ended else "",
             )

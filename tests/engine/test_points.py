@@ -7,6 +7,7 @@ import random
 import threading
 import time
 import uuid
+from collections import defaultdict
 
 import pytest
 
@@ -91,6 +92,21 @@ class ByGet(Journalled):
         self.counts["n"] = self.counts.get("n") + 1
 
 
+class ByUpdate(Journalled):
+    def bump(self):
+        self.counts.update({"n": self.counts["n"] + 1})
+
+
+class ByKeyword(Journalled):
+    def bump(self):
+        self.counts.update(n=self.counts["n"] + 1)
+
+
+class BySetattr(Journalled):
+    def bump(self):
+        setattr(self, "count", self.count + 1)  # noqa: B010
+
+
 class Locked(Journalled):
     def bump(self):
         with self.lock:
@@ -98,15 +114,52 @@ class Locked(Journalled):
 
 
 @pytest.mark.parametrize(
-    ("ledger", "loses"), [(Augmented, True), (SpeltOut, True), (ByGet, True), (Locked, False)]
+    ("ledger", "loses"),
+    [(ledger, True) for ledger in (Augmented, SpeltOut, ByGet, ByUpdate, ByKeyword, BySetattr)]
+    + [(Locked, False)],
 )
 def test_an_update_in_one_statement_can_be_lost(ledger, loses):
+    assert _loses_a_count(ledger) == loses
+
+
+def _loses_a_count(ledger):
     @check("COUNTED", when=lambda view: view.at_rest)
     def counted(view):
         assert view.ledger.count + view.ledger.counts["n"] == len(view.ledger.paid)
 
     scenario = Scenario({"alice": "9", "bob": "0"}, [[transfer("alice", "bob", "1")]] * 2)
-    assert broken(ledger, scenario, checks=[counted]) == ["LEDGER-LOCAL-COUNTED"] * loses
+    found = broken(ledger, scenario, 600, checks=[counted])
+    assert set(found) <= {"LEDGER-LOCAL-COUNTED"}
+    return bool(found)
+
+
+@pytest.mark.parametrize(
+    ("factory", "loses"), [(lambda: threading.Lock(), True), (threading.Lock, False)]
+)
+def test_two_threads_can_both_be_in_the_factory_of_a_defaultdict(factory, loses):
+    class LazyLock(Journalled):
+        def __init__(self):
+            super().__init__()
+            self.locks = defaultdict(factory)
+
+        def bump(self):
+            with self.locks[len(self.paid) > 1]:  # the funding has taken another
+                self.count += 1
+
+    assert _loses_a_count(LazyLock) == loses
+
+
+PAIR = (lambda: abs(-1), lambda: abs(-2))
+
+
+def test_two_lambdas_on_one_line_keep_their_own_code():
+    class Calls(Locked):
+        def bump(self):
+            results.add(tuple(each() for each in PAIR))
+
+    results = set()
+    assert not broken(Calls, schedules=2)
+    assert results == {(1, 2)}
 
 
 def test_a_standard_cache_can_keep_a_stale_balance():

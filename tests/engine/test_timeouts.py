@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from recon_props import Rejected, Scenario, transfer
-from tests.ledgers import SWAP, Bare, broken
+from recon_props import Rejected, Scenario, explore, transfer
+from recon_props.output.story import tell
+from tests.ledgers import DOUBLE_SPEND, SWAP, Bare, broken
 
 OVERDRAWN = "LEDGER-NON-NEGATIVE-BALANCE"
 
@@ -91,6 +92,13 @@ def test_giving_up_is_no_alarm(wallet):
 @pytest.mark.parametrize("wallet", [on_threads, on_tasks])
 def test_a_timeout_longer_than_the_sleep_does_not_fire(wallet):
     assert not broken(wallet(5, careful=Rejected), SWAP)
+
+
+def test_the_story_and_the_hint_tell_of_the_timeout():
+    violation = explore(on_threads(0.01, careful=None), DOUBLE_SPEND, 150).violations[0]
+    assert "-> its wait timed out" in tell(violation)
+    assert "acquire(timeout" in violation.hint.lines[0].source
+    assert "timed out" in violation.hint.cause
 
 
 def test_another_sleeper_does_not_make_it_fire():

@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import closing
 from decimal import Decimal
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -23,6 +24,8 @@ from recon_props import (
     sandbox,
     transfer,
 )
+from recon_props.output.hints.source import line_at
+from recon_props.output.hints.trail import Pointer
 from recon_props.zoo.catalog import pairs
 from recon_props.zoo.styles.minor_units import MinorUnits
 from tests.zoo.found import found
@@ -298,3 +301,35 @@ def test_an_entry_between_two_commits_is_not_blamed_on_rounding(ledger, cause, s
     violations = explore(ledger, scenario, schedules=2).violations
     [hint] = [each.hint for each in violations if each.check == "LEDGER-DOUBLE-ENTRY"]
     assert cause in hint.cause and source in hint.lines[0].source
+
+
+def test_a_refusal_by_return_value_is_told_to_raise():
+    class SaysFalse(Purses):
+        def transfer(self, *request):
+            try:
+                super().transfer(*request)
+            except Rejected:
+                return False
+
+    hint = explore(SaysFalse, TWO_DEBITS, schedules=1).violations[0].hint
+    assert [line.source for line in hint.lines] == ["return False"]
+    assert "Raise Rejected" in hint.cure
+
+
+def test_two_clients_under_two_locks_are_not_told_to_keep_theirs():
+    class LockEach(Purses):
+        def transfer(self, key, source, destination, amount):
+            payer, payee = self.purses[source], self.purses[destination]
+            with threading.Lock():
+                if payer.floor is not None and payer.amount < amount:
+                    raise Rejected("too little")
+                payer.amount, payee.amount = payer.amount - amount, payee.amount + amount
+
+    assert "not the same one" in explore(LockEach, TWO_DEBITS, 60).violations[0].hint.cure
+
+
+def test_a_line_is_named_with_its_file_after_two_files_were():
+    at = Pointer()
+    one, other = (partial(line_at, name) for name in ("one.py", "other.py"))
+    spelt = [at(one(1), other(2)), at(other(3)), at(other(4), other(5)), at(other(6))]
+    assert spelt == ["one.py:1 (from other.py:2)", "other.py:3", ":4 (from :5)", ":6"]

@@ -105,3 +105,9 @@ def test_the_read_and_the_write_of_a_line_are_told_apart_when_another_ran_betwee
     assert in_order(
         lines, "+= amount  (before its write)  -> paused", "client", "+= amount  (the write)"
     )
+
+
+def test_the_start_says_how_an_account_differs():
+    assert "alice 0.00 (expense)" in told("threads", "flipped_side")[1]
+    assert "no floor)" in told("threads", "torn_read")[1]
+    assert "(JPY)" in told("threads", "unbalanced_posting")[1]

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from recon_props import LedgerSpec, Rejected
+from recon_props import InMemoryLedger, LedgerSpec, Rejected
 from recon_props.zoo.threads.unbalanced_posting import TrustsTheLegs
 from tests.zoo.harness import search, subject_of
 
@@ -22,4 +22,19 @@ def test_a_posting_that_is_one_minor_unit_out(tolerance, checks):
             return super().settle(seen, transaction)
 
     failures, _ = search(subject_of(Tolerant), ["DEAD-LEG"])
+    assert sorted(failures) == checks
+
+
+@pytest.mark.parametrize(("forgets", "checks"), [(True, ["OUTCOME-EXACTLY-ONCE"]), (False, [])])
+def test_a_duplicate_that_arrives_after_the_reversal(forgets, checks):
+    class Reverses(InMemoryLedger):
+        def reverse(self, key):
+            super().reverse(key)
+            if forgets:
+                with self._lock:
+                    self._journal[f"was {key}"] = self._journal.pop(key)
+
+        entries = lookup = None
+
+    failures, _ = search(subject_of(Reverses), ["PARTIAL-REVERSAL"])
     assert sorted(failures) == checks

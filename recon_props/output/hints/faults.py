@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from recon_props.checks.check import EXACTLY_ONCE
 from recon_props.engine.faults import CANCEL, COMMIT_LANDED, DROPPED_WRITE
 from recon_props.ledger.history import ACKNOWLEDGED, REFUSED, UNKNOWN
 from recon_props.ledger.scenario import GHOST
@@ -66,6 +67,40 @@ def ignored_answer(violation: Violation, trail: Trail, at: Pointer) -> Hint | No
                     "Try again when it fails, or raise.",
                 )
     return None
+
+
+def ignored_timeout(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
+    for number, step in enumerate(violation.story.steps[: violation.step], 1):
+        own = [event for event in trail.before if event.actor == step.actor] * step.timed_out
+        asked = last(e for e in own if e.step < number and "acquire" in e.code.calls)
+        moved = first(e for e in own if e.step >= number and trail.moves_money(e))
+        again = first(e for e in own if e.step >= number and "acquire" in e.code.calls)
+        if asked and moved and moved.job == asked.job and not (again and again.tick < moved.tick):
+            return Hint(
+                f"{step.actor}'s wait for the lock at {at(asked.line)} timed out, and it went on "
+                f"to write at {at(moved.line)}.",
+                "Check what acquire() returns, and raise if that is False.",
+            )
+    return None
+
+
+def acknowledged_for_nothing(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
+    sent = [(job, events) for job, events in trail.begun() if job.posting is not None]
+    paid = {job.posting for job, events in sent if any(map(trail.writes, events))}
+    unpaid = [(job, events) for job, events in sent if job.posting not in paid]
+    idle = [(job, events) for job, events in unpaid if job.outcome == ACKNOWLEDGED]
+    if len(idle) != 1 or violation.check != EXACTLY_ONCE:
+        return None
+    job, events = idle[0]
+    left = last(event for event in events if event.kind == RAN)
+    if left is None or left.tick > trail.broken:
+        return None
+    if not paid and not any(event.kind == RAISED for event in events):
+        return None  # its writes may just be of a kind that we cannot see
+    return Hint(
+        f"{job.client} was acknowledged but wrote nothing; it ended at {at(left.line)}.",
+        "A call that returns counts as done. Raise Rejected to refuse, or any error to give up.",
+    )
 
 
 def swallowed_error(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:

@@ -150,6 +150,9 @@ def _cure(trail: Trail, race: _Race) -> str:
         return "Read and write in one job of the worker."
     if trail.is_async and not race.read.actor.startswith("thread"):
         return "Hold one asyncio.Lock from the read to the write, or do not await between them."
+    between = [e for e in trail.of(race.read.job) if race.read.tick <= e.tick <= race.act.tick]
+    if race.write.locked and all(event.locked for event in between):
+        return "Each held a lock, but not the same one. Make every writer of it take one lock."
     if race.read.locked:
         return "Keep the lock from the read to the write, without letting go in between."
     if race.act.locked:

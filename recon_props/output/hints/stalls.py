@@ -143,7 +143,9 @@ def turned_away(violation: Violation, trail: Trail, at: Pointer) -> Hint | None:
             continue
         guard = last(e for e in events if e.kind == RAN and e.line == raised.code.guard)
         if guard is None:
-            return Hint(f"{job.client} met {raised.value} at {at(raised.line)}, with no fault.")
+            struck = next((other for other, _ in trail.begun() if other.fault), None)
+            when = f"after {struck.client}'s {struck.fault} fault" if struck else "with no fault"
+            return Hint(f"{job.client} met {raised.value} at {at(raised.line)}, {when}.")
         return Hint(
             f"the test at {at(guard.line)} turned {job.client} away at {at(raised.line)}, though "
             "it could afford the posting.",

@@ -191,12 +191,17 @@ class Pointer:
 
     def __init__(self) -> None:
         self._lines: list[Line] = []
+        #: The files of the last line named and of its caller. Two leave `:30` unclear.
+        self._paths: set[str] = set()
 
     def __call__(self, line: Line, via: Line | None = None) -> str:
-        same_file = bool(self._lines) and self._lines[-1].path == line.path
+        text = f":{line.number}" if self._paths == {line.path} else line.where
         self._lines.append(line)
-        text = f":{line.number}" if same_file else line.where
-        return text if via in (None, line) else f"{text} (from {self(via or line)})"
+        self._paths = {line.path}
+        if via is not None and via != line:
+            text += f" (from {self(via)})"
+            self._paths.add(line.path)
+        return text
 
     @property
     def lines(self) -> tuple[Line, ...]:
