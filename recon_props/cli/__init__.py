@@ -1,8 +1,10 @@
 """The `recon-props` command. Each command imports what it needs only when it runs."""
 
+import io
 import signal
 import sys
 import traceback
+from typing import Any
 
 import typer
 
@@ -28,7 +30,22 @@ for command in (
 app.add_typer(shadow.app, name="shadow")
 
 
+class _Pipe(io.FileIO):
+    """When its reader leaves, as `head` does, Typer and Rich would exit 1, which means BLOCKED."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
 def main() -> None:
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) and not stream.isatty():
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            text = io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
+            setattr(sys, name, text)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are ended too
     try:
         app()

@@ -92,6 +92,13 @@ def test_with_no_ledger_the_reference_passes_and_says_so_in_plain_text(tmp_path)
     assert "- Patterns exercised: 6 canonical + 0 project-specific" in project.report.read_text()
 
 
+@pytest.mark.parametrize("words", [(), ("--json",)])
+def test_a_pass_exits_0_although_nobody_reads_the_pipe(tmp_path, words):
+    with Project(tmp_path).start("run", *QUICK, *words) as process:
+        process.stdout.close()
+        assert process.wait(timeout=300) == 0
+
+
 def test_a_refused_run_leaves_no_stale_report(tmp_path):
     project = Project(tmp_path, domain="games")
     project.write(".vibeflow/reports/reconciliation-report.md", "- Overall: PASS")
@@ -112,6 +119,11 @@ def test_a_refused_run_leaves_no_stale_report(tmp_path):
         (
             "class Mine(Fixed):\n def transfer(self, *_):\n  os.read(os.pipe()[0], 1)",
             "mine.py:5: this call blocks where the simulator cannot see",
+        ),
+        (
+            "import asyncio\nclass Mine(Fixed):\n def transfer(self, *_):\n"
+            "  asyncio.run(asyncio.sleep(0.01))",
+            "mine.py:6: this waits in an event loop of the ledger's own",
         ),
     ],
 )
