@@ -158,10 +158,12 @@ class RLock(Lock):
 
 def _point_between_locks(frame: Any) -> None:
     """A statement such as `with a, b:` takes a second lock: others may run between the two."""
-    while frame.f_code.co_filename == __file__ or frame.f_code.co_name in _PASSED_THROUGH:
+    while frame.f_code.co_filename not in INSTRUMENTED:
+        if frame.f_code.co_name not in _TAKING:
+            return
         frame = frame.f_back
-    if frame.f_code.co_filename in INSTRUMENTED:
-        point(calling_site("next lock"))
+    point(calling_site("next lock"))
 
 
-_PASSED_THROUGH = {"enter_context", "__enter__"}
+#: How the standard library takes a lock, a semaphore's permit, or an item of a pool.
+_TAKING = {"enter_context", "__enter__", "acquire", "get"}

@@ -32,12 +32,14 @@ def rewrite(source: bytes, path: str) -> Rewritten:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # importing the file has already shown them
         tree = ast.parse(source, path)
-        functions, lambdas, words = [], [], set[str]()
+        functions, lambdas, calls, words = [], [], [], set[str]()
         for node in ast.walk(tree):
             if isinstance(node, effects.Function):
                 functions.append(node)
             elif isinstance(node, ast.Lambda) and effects.is_more_than_a_key(node):
                 lambdas.append(node)
+            elif isinstance(node, ast.Call) and effects.changes_what_it_reads(node):
+                calls.append(node)
             elif isinstance(node, ast.Name):
                 words.add(node.id)
             elif isinstance(node, ast.Attribute):
@@ -48,6 +50,8 @@ def rewrite(source: bytes, path: str) -> Rewritten:
                 words.update(node.module.split("."))
         for function in functions:  # outer ones first, while the inner ones are still as written
             _Function(path, effects.private_names(function)).rewrite(function)
+        for call in calls:
+            _part_from_arguments(call, Site(path, call.lineno, "write", stores=True))
         for each in lambdas:  # its caller may be C, as a defaultdict is, which has no points
             each.body = _after_point(each.body, Site(path, each.body.lineno))
         return Rewritten(compile(tree, path, "exec", dont_inherit=True), frozenset(words))
@@ -100,8 +104,10 @@ class _Function:
     def inside(self, statement: ast.stmt) -> None:
         if isinstance(statement, effects.Function | ast.ClassDef):
             return
-        if isinstance(statement, ast.AugAssign | ast.Assign | ast.Expr):
-            self.before_write(statement)
+        if isinstance(statement, ast.AugAssign | ast.Assign):
+            if effects.reads_then_writes(statement, self.private):
+                write = Site(self.path, statement.lineno, "write", stores=True)
+                statement.value = _between(statement.value, write)
             return
         hidden_code = (ast.With, ast.AsyncWith, ast.For, ast.AsyncFor, ast.While)
         own_region = isinstance(statement, hidden_code)
@@ -127,17 +133,13 @@ class _Function:
                 both = ast.BoolOp(ast.And(), [_at(statement, pause), statement.test])
                 statement.test = _at(statement.test, both)
 
-    def before_write(self, statement: ast.AugAssign | ast.Assign | ast.Expr) -> None:
-        """Part the read from the write of a statement that does both."""
-        write, call = Site(self.path, statement.lineno, "write", stores=True), statement.value
-        if effects.reads_then_writes(statement, self.private):
-            statement.value = _between(statement.value, write)
-        elif isinstance(call, ast.Call) and effects.changes_what_it_reads(call):
-            last = call.keywords[-1] if call.keywords else call.args[-1]
-            if isinstance(last, ast.keyword | ast.Starred):
-                last.value = _between(last.value, write)
-            else:
-                call.args[-1] = _between(last, write)
+
+def _part_from_arguments(call: ast.Call, site: Site) -> None:
+    last = call.keywords[-1] if call.keywords else call.args[-1]
+    if isinstance(last, ast.keyword | ast.Starred):
+        last.value = _between(last.value, site)
+    else:
+        call.args[-1] = _between(last, site)
 
 
 def _point(at: ast.stmt, site: Site) -> ast.stmt:

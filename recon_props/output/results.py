@@ -103,14 +103,14 @@ class Violation:
     expected: str
     actual: str
     #: See `ledger/codec.py`.
-    scenario_data: dict[str, Any]
-    story: Story
+    scenario_data: dict[str, Any] = field(repr=False)
+    story: Story = field(repr=False)
     #: "set-up", "race" or "rest"; and the step that broke the check, of how many.
     phase: str
     step: int
     steps: int
     switches: int
-    snapshot: dict[str, Any]
+    snapshot: dict[str, Any] = field(repr=False)
     found_by: str
     confidence: float = 1.0
     pattern: str = ""

@@ -95,6 +95,7 @@ class Narrated(Play):
         events = enumerate(history.events[self._told :], self._told)
         ended = [attempt for at, attempt in events if at == attempt.ended]
         self._told = len(history.events)
+        asked = [attempt for attempt in ended if attempt.posting is None] or ended  # a lookup
         doing = [*(a for a in history.flying if a.client == actor.number), *ended]
         struck = [a.plan.kind for a in history.attempts if a.plan.struck == len(sim.trace)]
         struck += [a.fault for a in ended if a.fault and not a.plan.needs_site]
@@ -131,7 +132,7 @@ class Narrated(Play):
                 else "a signal",
                 timed_out=timed_out,
                 fault=str(struck[0]) if struck else "",
-                outcome=_outcome(ended[-1]) if ended else "",
+                outcome=_outcome(asked[-1]) if asked else "",
             )
         )
         if passed and not self.steps[-1].line.path:

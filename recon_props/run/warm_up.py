@@ -16,6 +16,7 @@ from recon_props.engine.drivers import guard
 from recon_props.engine.policies.pinned import IN_TURN
 from recon_props.engine.rewrite import LIVE
 from recon_props.engine.scheduler import HOOKS
+from recon_props.engine.sites import Site
 from recon_props.errors import CannotRun
 from recon_props.ledger.adapter import defined_at
 from recon_props.ledger.scenario import Scenario, read, recover, reverse, transfer
@@ -54,7 +55,7 @@ def prepare(simulator: Simulator) -> Workload:
     simulator.reads_need_care |= play.reads_store or play.reads_suspend or simulator.has_workers
     # A cache from the standard library fills with no statement of the user's.
     caches = simulator.instrumenter.words & {"cache", "lru_cache", "cached_property"}
-    simulator.reads_write = play.reads_store or simulator.has_workers or bool(caches)
+    simulator.reads_write = play.reads_change or simulator.has_workers or bool(caches)
     simulator.reads_need_care |= (
         simulator.is_async and "current_task" in simulator.instrumenter.words
     )
@@ -148,7 +149,7 @@ class _Compared(Play):
 class _Traced(Play):
     """Also follows the observer's reads, to learn what they do."""
 
-    reads_store = reads_suspend = False
+    reads_store = reads_change = reads_suspend = False
     set_up_laps = 0
 
     async def opened(self) -> None:
@@ -162,12 +163,20 @@ class _Traced(Play):
             HOOKS[LIVE] = True
             await self.observer.read()
 
+        def lines() -> list[Site]:
+            sim.passed.clear()
+            Aside(sim).run(read)
+            return [site for actor, site in sim.passed if actor.number == OBSERVER]
+
         if sim.threads:
             return
         sim.record = lambda actor: None
-        Aside(sim).run(read)
-        self.reads_store = any(s.stores for actor, s in sim.passed if actor.number == OBSERVER)
+        first = lines()
+        self.reads_store = any(site.stores for site in first)
         self.reads_suspend = any(value is None for value in self.observer.reading)
+        # What only the first runs, such as a defaultdict's factory, has left something behind.
+        differs = not self.reads_suspend and len(first) != len(lines())
+        self.reads_change = self.reads_store or differs
         sim.bystander = None
 
 

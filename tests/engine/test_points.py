@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import queue
 import random
 import threading
 import time
@@ -14,7 +15,7 @@ import pytest
 from recon_props import Scenario, check, explore, read, sandbox, transfer
 from recon_props.engine import points  # noqa: F401  (puts the hooks in place)
 from recon_props.engine.rewrite import rewrite
-from tests.ledgers import Bare, broken
+from tests.ledgers import SWAP, Bare, broken
 
 AWKWARD = b'''
 class Base:
@@ -107,6 +108,10 @@ class BySetattr(Journalled):
         setattr(self, "count", self.count + 1)  # noqa: B010
 
 
+class InALambda(Journalled):
+    bump = lambda self: self.counts.update(n=self.counts["n"] + 1)  # noqa: E731
+
+
 class Locked(Journalled):
     def bump(self):
         with self.lock:
@@ -116,7 +121,7 @@ class Locked(Journalled):
 @pytest.mark.parametrize(
     ("ledger", "loses"),
     [(ledger, True) for ledger in (Augmented, SpeltOut, ByGet, ByUpdate, ByKeyword, BySetattr)]
-    + [(Locked, False)],
+    + [(InALambda, True), (Locked, False)],
 )
 def test_an_update_in_one_statement_can_be_lost(ledger, loses):
     assert _loses_a_count(ledger) == loses
@@ -147,6 +152,45 @@ def test_two_threads_can_both_be_in_the_factory_of_a_defaultdict(factory, loses)
                 self.count += 1
 
     assert _loses_a_count(LazyLock) == loses
+
+
+def test_a_lock_that_a_read_makes_does_not_hide_the_race_to_make_it():
+    class LazyLocks(Bare):
+        def __init__(self):
+            super().__init__()
+            self.locks = defaultdict(lambda: threading.Lock())
+
+        def balance(self, account_id):
+            with self.locks[account_id]:
+                return super().balance(account_id)
+
+        def transfer(self, key, source, destination, amount):
+            with self.locks[min(source, destination)], self.locks[max(source, destination)]:
+                super().transfer(key, source, destination, amount)
+
+    paying = [[transfer("alice", "bob", "1")], [transfer("carol", "bob", "1")]]
+    scenario = Scenario({"alice": 1, "bob": 0, "carol": 1}, paying)
+    assert "LEDGER-CONSERVATION" in broken(LazyLocks, scenario, 3000)
+
+
+@pytest.mark.parametrize("kind", ["semaphore", "queue"])
+@pytest.mark.parametrize(("size", "checks"), [(2, ["OUTCOME-PROGRESS"]), (3, [])])
+def test_others_run_between_two_takings_from_a_pool(kind, size, checks):
+    class Pooled(Locked):
+        def __init__(self):
+            super().__init__()
+            self.permits, self.pool = threading.Semaphore(size), queue.Queue()
+            for number in range(size):
+                self.pool.put(number)
+
+        def bump(self):
+            if kind == "semaphore":
+                with self.permits, self.permits:
+                    return
+            for taken in self.pool.get(), self.pool.get():
+                self.pool.put(taken)
+
+    assert broken(Pooled, SWAP) == checks
 
 
 PAIR = (lambda: abs(-1), lambda: abs(-2))

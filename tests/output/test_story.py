@@ -5,9 +5,10 @@ import threading
 from collections import Counter
 from decimal import Decimal
 
-from recon_props import LedgerSpec, Scenario, explore, transfer
+from recon_props import LedgerSpec, Scenario, explore, recover, transfer
 from recon_props.output.story import tell
 from recon_props.zoo.catalog import pairs
+from tests.ledgers import Bare
 from tests.zoo.found import found
 
 
@@ -111,3 +112,16 @@ def test_the_start_says_how_an_account_differs():
     assert "alice 0.00 (expense)" in told("threads", "flipped_side")[1]
     assert "no floor)" in told("threads", "torn_read")[1]
     assert "(JPY)" in told("threads", "unbalanced_posting")[1]
+
+
+def test_a_lookup_shows_what_it_answered():
+    class SaysYes(Bare):
+        def lookup(self, key):
+            return True
+
+    lost = transfer("alice", "bob", "1", key="k", fault="lost-request")
+    [violation] = explore(
+        SaysYes, Scenario({"alice": 1, "bob": 0}, [[lost], [recover("k")]]), 1
+    ).violations
+    assert in_order(tell(violation).splitlines(), "lookup k", "returned True")
+    assert len(repr(violation)) < 1000
